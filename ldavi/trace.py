@@ -1,0 +1,52 @@
+"""The history of a fit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+@dataclass(frozen=True, eq=False)
+class Trace:
+    """One entry per pass over the corpus. Figures are totals in nats unless they say otherwise.
+
+    `elbo` = `log_likelihood` - `kl_z` - `kl_theta` - `kl_phi` is F[q], a true lower bound on
+    log p(W) in every stage; higher is better. Point estimates have no bound, and hold NaN there.
+    """
+
+    stage: np.ndarray
+    """Either "warm-up" or "exact"."""
+    seconds: np.ndarray
+    """Since the fit began, compilation included."""
+    elbo: np.ndarray
+    log_likelihood: np.ndarray
+    kl_z: np.ndarray
+    kl_theta: np.ndarray
+    kl_phi: np.ndarray
+    topic_entropy: np.ndarray
+    """The mean over topics of the entropy of their word distributions."""
+    objective: np.ndarray
+    """What exact passes maximise: `elbo`, unless KL terms are weighted or the fit is ML or MAP."""
+
+    @classmethod
+    def from_rows(cls, rows: Sequence[Mapping[str, Any]] = ()) -> Self:
+        """Stack one mapping per pass."""
+        return cls(
+            **{
+                name: np.array([row[name] for row in rows], str if name == "stage" else float)
+                for name in (field.name for field in fields(cls))
+            }
+        )
+
+    def __len__(self) -> int:
+        return len(self.stage)
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A table indexed by pass, from 1."""
+        import pandas as pd
+
+        return pd.DataFrame(vars(self), index=pd.RangeIndex(1, len(self) + 1, name="pass"))
