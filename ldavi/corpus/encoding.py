@@ -1,0 +1,135 @@
+"""Documents to streams of word ids, at the cost of one dictionary look-up per token.
+
+A text is split at ASCII separators by C string methods. The full tokeniser then runs once for each
+distinct piece, not once for each token, and its answer is remembered as packed ids.
+"""
+
+import re
+import string
+import struct
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ldavi.corpus.preprocessing import Preprocessing
+from ldavi.corpus.segmenters import SEGMENTERS
+from ldavi.corpus.words import Span, clean, normalise, unicode_spans
+
+BREAK = ""  # stands between words that may not form a phrase
+PUNCTUATION = re.compile(r"[^\s\-\u2060]|\n\s*\n")
+MAX_REMEMBERED = 1_000_000
+PACK = struct.Struct("=i").pack
+
+
+class Tokens(NamedTuple):
+    """Consecutive documents: all their ids in reading order, and how many each one has."""
+
+    ids: np.ndarray
+    lengths: np.ndarray
+
+
+def _lowering_table() -> bytes:
+    separators = bytes(b for b in range(128) if not chr(b).isalnum() and chr(b) != "'")
+    upper, lower = string.ascii_uppercase.encode(), string.ascii_lowercase.encode()
+    return bytes.maketrans(upper + separators, lower + b" " * len(separators))
+
+
+LOWERING = _lowering_table()
+
+
+class Memo(dict):
+    """A function's answers, forgotten when there are too many."""
+
+    def __init__(self, function: Callable[[Any], bytes]) -> None:
+        self.function = function
+
+    def __missing__(self, key: Any) -> bytes:
+        if len(self) >= MAX_REMEMBERED:
+            self.clear()
+        value = self[key] = self.function(key)
+        return value
+
+
+class Encoder:
+    """Turns texts or token lists into `Tokens`, asking `id_of` once for each distinct word.
+
+    With `breaks`, the id of `BREAK` marks punctuation and the end of each document.
+    """
+
+    def __init__(
+        self, preprocessing: Preprocessing, id_of: Callable[[str], int], breaks: bool
+    ) -> None:
+        self.preprocessing, self.id_of, self.breaks = preprocessing, id_of, breaks
+        self.end = PACK(id_of(BREAK)) if breaks else b""
+        self.piece_ids = Memo(self._piece_ids).__getitem__
+        self.word_id = Memo(lambda word: PACK(id_of(word))).__getitem__
+        self.token_id = Memo(self._token_id).__getitem__
+
+    def __call__(self, documents: Sequence[Any]) -> Tokens:
+        packed = [self._encode(document) + self.end for document in documents]
+        lengths = np.array([len(ids) >> 2 for ids in packed], np.int64)
+        return Tokens(np.frombuffer(b"".join(packed), np.int32), lengths)
+
+    def _encode(self, document: Any) -> bytes:
+        if not isinstance(document, str):
+            return b"".join(map(self.token_id, document))
+        if self.preprocessing.tokenizer != "unicode":
+            found = spans(document, self.preprocessing, self.breaks)
+            return b"".join([self.word_id(word) for _, _, word in found])
+        text = clean(document).encode(errors="replace")
+        if self.breaks:
+            pieces = re.sub(rb"\n\s*\n", b" . ", text).split()
+        else:
+            pieces = text.translate(LOWERING).split()
+        return b"".join(map(self.piece_ids, pieces))
+
+    def _piece_ids(self, piece: bytes) -> bytes:
+        if piece.isalpha():
+            return PACK(self.id_of(piece.decode().lower()))
+        text = piece.decode()
+        found = _with_breaks(text, unicode_spans(text)) if self.breaks else unicode_spans(text)
+        return b"".join([PACK(self.id_of(word)) for _, _, word in found])
+
+    def _token_id(self, token: Any) -> bytes:
+        if not isinstance(token, str | int | np.integer):
+            raise ValueError(f"a token must be a string, not {token!r}")
+        as_given = self.preprocessing.tokenizer in ("given", "custom")
+        return PACK(self.id_of(str(token) if as_given else normalise(str(token))))
+
+
+def spans(text: str, preprocessing: Preprocessing, breaks: bool) -> Iterator[Span]:
+    """Every word of a text with its place, before stop words, stems and phrases."""
+    if preprocessing.tokenizer == "custom":
+        return _custom_spans(text, preprocessing)
+    text = clean(text)
+    found = SEGMENTERS.get(preprocessing.tokenizer, unicode_spans)(text)
+    return _with_breaks(text, found) if breaks else found
+
+
+def _with_breaks(text: str, found: Iterator[Span]) -> Iterator[Span]:
+    position = 0
+    for start, end, word in found:
+        if PUNCTUATION.search(text, position, start):
+            yield position, start, BREAK
+        yield start, end, word
+        position = end
+    if PUNCTUATION.search(text, position):
+        yield position, len(text), BREAK
+
+
+def _custom_spans(text: str, preprocessing: Preprocessing) -> Iterator[Span]:
+    """A token that is not found just ahead in the text, such as a lemma, gets an empty span."""
+    if preprocessing.function is None:
+        raise ValueError(
+            "the model was made with your own tokenizer, which a saved file cannot hold: "
+            "pass lists of tokens, such as [tokenizer(text) for text in texts]"
+        )
+    tokens = preprocessing.function(text)
+    if isinstance(tokens, str):
+        raise ValueError("the tokenizer must return a list of tokens, not one string")
+    lowered, position = text.lower(), 0
+    for token in filter(str.strip, map(str, tokens)):
+        start = lowered.find(token.lower(), position, position + len(token) + 200)
+        start, position = (position, position) if start < 0 else (start, start + len(token))
+        yield start, position, token

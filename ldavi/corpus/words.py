@@ -1,0 +1,72 @@
+"""What a word is: the Unicode tokeniser, and the removal of markup and addresses before it."""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterator
+
+import regex
+
+Span = tuple[int, int, str]
+
+# Marks and invisible format characters (soft hyphens, joiners) never cut a word; U+200B does.
+INSIDE = r"[[\p{L}\p{N}\p{M}\p{Cf}]--\u200b]"
+WORD = regex.compile(rf"[\p{{L}}\p{{N}}]{INSIDE}*(?:['’]\p{{Cf}}*\p{{L}}{INSIDE}*)*", regex.V1)
+LETTER = regex.compile(r"\p{L}")
+INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}]|(?<=i)\u0307")  # İ folds to i and a dot
+CLITIC = re.compile(
+    r"^(?:[cdjlmnst]|(?:jus|lors|puis|quoi)?qu|(?:a|da|de|ne|su|que)ll|un|quest)'(?=..)"
+    r"|(?:'(?:s|d|m|ll|re|ve))+$"
+)
+PADDING = "\u2060"  # invisible, so `fold` removes it
+
+# No pattern can restart inside its own failed match, so each takes linear time.
+MARKUP = re.compile(
+    r"<(script|style)\b[^<>]*+>(?:[^<]++|<(?!/?\1))*+</\1\s*>"
+    r"|<!--(?:[^<-]++|<(?!!--)|-(?!->))*+-->|<[!?][a-z][^<>]*+>"
+    r"|</?[a-z][\w:-]*+(?:\s*+/?|(?:\s++[\w:-]++){1,3}\s*+=[^<>]*+)>"
+    r"|&lt;/?[a-z]++(?:\s*+/?|\s++[\w:-]++=(?:[^&]++|&(?![lg]t;))*+)&gt;",
+    re.IGNORECASE,
+)
+ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,31});")
+URL = re.compile(r"(?:https?://|ftp://|(?<![a-z])www\.)[^\s<>\"\u2000-\uffff]++", re.IGNORECASE)
+EMAIL = re.compile(r"(?<![N.%+-])[N.%+-]++@[N-]++(?:\.[N-]++)+".replace("N", "a-zA-Z0-9_À-ž"))
+
+
+def clean(text: str) -> str:
+    """Blank out markup, URLs and e-mail addresses and resolve entities, keeping every offset."""
+    if "<" in text or "&" in text:
+        text = ENTITY.sub(_resolved, MARKUP.sub(_blank, text))
+    if "://" in text or "ww." in text or "WW." in text:
+        text = URL.sub(_blank, text)
+    return EMAIL.sub(_blank, text) if "@" in text else text
+
+
+def _blank(match: re.Match[str]) -> str:
+    return " " * len(match[0])
+
+
+def _resolved(match: re.Match[str]) -> str:
+    return html.unescape(match[0]).ljust(len(match[0]), PADDING)
+
+
+def fold(word: str) -> str:
+    """One spelling for all cases, widths and compositions of a word (NFKC and case folding)."""
+    if word.isascii():
+        return word.lower()
+    folded = INVISIBLE.sub("", unicodedata.normalize("NFKC", word).casefold())
+    return unicodedata.normalize("NFKC", folded).replace("’", "'")
+
+
+def normalise(token: str) -> str:
+    """The folded word without clitics (l'état, Mary's), or "" for a token with no letter."""
+    word = fold(token)
+    if "'" in word:
+        word = CLITIC.sub("", word)
+    return word if LETTER.search(word) else ""
+
+
+def unicode_spans(text: str) -> Iterator[Span]:
+    for match in WORD.finditer(text):
+        if word := normalise(match[0]):
+            yield match.start(), match.end(), word
