@@ -1,0 +1,81 @@
+"""A corpus in blocks of rows, so that memory does not grow with a memory-mapped store."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from jaxtyping import Float, Int
+
+from ldavi import checks
+from ldavi.corpus import Corpus
+from ldavi.topic_model import TopicModel
+
+Rows = Sequence[int] | np.ndarray
+
+BLOCK_ENTRIES = 2**21
+"""The most stored counts in a block, and the most entries in a dense table made for one."""
+
+
+def row_blocks(corpus: Corpus, width: int) -> Iterator[slice]:
+    """Consecutive runs of rows, sized for a table with `width` entries per row."""
+    starts, start = corpus.counts.indptr, 0
+    while start < len(corpus):
+        limit = starts.dtype.type(min(int(starts[start]) + BLOCK_ENTRIES, int(starts[-1])))
+        stop = min(int(starts.searchsorted(limit, "right")) - 1, start + BLOCK_ENTRIES // width)
+        stop = max(stop, start + 1)
+        yield slice(start, stop)
+        start = stop
+
+
+def concentration_blocks(
+    model: TopicModel, corpus: Corpus
+) -> Iterator[tuple[slice, Float[np.ndarray, "docs topics"]]]:
+    """Each block's rows and γ."""
+    for rows in row_blocks(corpus, model.num_topics):
+        yield rows, concentration_of(model, corpus, np.arange(rows.start, rows.stop))
+
+
+def mix_blocks(
+    model: TopicModel, corpus: Corpus
+) -> Iterator[tuple[slice, Float[np.ndarray, "docs topics"]]]:
+    """Each block's rows and E_q[θ]."""
+    for rows, concentration in concentration_blocks(model, corpus):
+        yield rows, concentration / concentration.sum(axis=1, keepdims=True)
+
+
+def concentration_of(
+    model: TopicModel, corpus: Corpus, rows: Int[np.ndarray, " docs"]
+) -> Float[np.ndarray, "docs topics"]:
+    """γ for some rows of an aligned corpus: stored for the training corpus, else inferred."""
+    if model.is_training(corpus):
+        return np.asarray(model.doc_topic_concentration[rows], np.float64)
+    return np.asarray(model.fixed_topics.infer(corpus.subset(rows)), np.float64)
+
+
+def sample_documents(
+    corpus: Corpus, max_docs: int = 200, *, seed: int = 0
+) -> Int[np.ndarray, " docs"]:
+    """The rows of up to `max_docs` random documents, in corpus order."""
+    size = min(checks.count("max_docs", max_docs), len(corpus))
+    return np.sort(np.random.default_rng(seed).choice(len(corpus), size, replace=False))
+
+
+def checked_rows(corpus: Corpus, docs: Rows | None) -> Int[np.ndarray, " docs"]:
+    """The rows that a user chose; all of them for None."""
+    if docs is None:
+        return np.arange(len(corpus))
+    rows = np.array([checks.count("a document number", row, least=0) for row in docs], np.int64)
+    if rows.max(initial=-1) >= len(corpus):
+        raise ValueError(f"no document {rows.max()}: the corpus has {len(corpus)}")
+    return rows
+
+
+def ids_of(corpus: Corpus, rows: Rows) -> list[str]:
+    return [corpus.ids[row] for row in np.asarray(rows).tolist()]
+
+
+def whole_counts(counts: np.ndarray, purpose: str) -> np.ndarray:
+    """Counts as integers, for a method that gives each token its own topic."""
+    whole = counts.astype(np.int64)
+    if (whole != counts).any():
+        raise ValueError(f"{purpose} needs whole tokens, but the corpus has fractional counts")
+    return whole
