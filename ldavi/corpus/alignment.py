@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from ldavi.corpus import documents as inputs
-from ldavi.corpus import matrices
+from ldavi.corpus import mapped, matrices
 from ldavi.corpus.corpus import Corpus
 from ldavi.corpus.counting import Counted
 from ldavi.corpus.matching import Matcher, matcher_for
@@ -71,10 +71,9 @@ def _align_corpus(
         found = match_counts(matrices.row_blocks(corpus.counts), corpus.vocabulary, matcher)
     return replace(
         corpus,
-        counts=matrices.stack(found.blocks, len(vocabulary)),
+        counts=(mapped.stack if corpus.store else matrices.stack)(found.blocks, len(vocabulary)),
         vocabulary=vocabulary,
         preprocessing=preprocessing,
-        store=None,
         _dropped=found.dropped,
     )
 

@@ -9,10 +9,10 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ldavi.corpus import documents, matrices
+from ldavi.corpus import documents, mapped, matrices
 from ldavi.corpus import metadata as tables
 from ldavi.corpus.counting import count_words
-from ldavi.corpus.passages import cut_passages
+from ldavi.corpus.passages import cut_documents
 from ldavi.corpus.preprocessing import Preprocessing, TextOptions
 from ldavi.corpus.summary import Summary
 
@@ -24,7 +24,7 @@ class Corpus:
     counts: documents x words, in CSR form with sorted indices and no duplicates or stored zeros.
     vocabulary: the word of each column; "0", "1", ... where only ids are known.
     texts: the raw texts, if the corpus was made from any.
-    store: the folder that the counts are mapped from, if any.
+    store: the store that the documents are from, if the counts are mapped and not in memory.
     """
 
     counts: sparse.csr_array
@@ -53,10 +53,8 @@ class Corpus:
             if documents.holds_pairs(matrix):
                 matrix = matrices.from_pairs(matrix, None if words is None else len(words))
         counts = matrices.canonical(matrix)
-        if words is not None and len(words) != counts.shape[1]:
-            raise ValueError(
-                f"the counts have {counts.shape[1]} columns but the vocabulary {len(words)} words"
-            )
+        if words is not None:
+            matrices.check_width(counts.shape[1], len(words))
         labels = _labels(ids, metadata, counts.shape[0])
         return cls(counts, words or matrices.numbered(counts.shape[1]), **labels)
 
@@ -67,8 +65,7 @@ class Corpus:
         """From a list of tokens for each document, kept as given unless `TextOptions` ask."""
         tokens = documents.checked_token_lists(tokens)
         settings = TextOptions(**options)
-        if settings.tokenizer or settings.passage_words:
-            raise ValueError("tokenizer and passage_words apply to texts, not to lists of tokens")
+        settings.check_for_tokens()
         return cls._counted(tokens, None, settings, _labels(ids, metadata, len(tokens)))
 
     @classmethod
@@ -79,11 +76,11 @@ class Corpus:
         texts, settings = tuple(documents.checked_texts(texts)), TextOptions(**options)
         labels = _labels(ids, metadata, len(texts))
         if settings.passage_words:
-            cuts = [list(cut_passages(text, settings.passage_words)) for text in texts]
             names = labels["_ids"] or matrices.numbered(len(texts))
-            rows = np.repeat(np.arange(len(texts)), [len(cut) for cut in cuts])
-            ids = [f"{names[row]}#{n + 1}" for row, cut in enumerate(cuts) for n in range(len(cut))]
-            texts = tuple(passage for cut in cuts for passage in cut)
+            whole = map(documents.Document, texts, names, range(len(texts)))
+            cut = list(cut_documents(whole, settings.passage_words))
+            texts, ids = tuple(part.content for part in cut), [part.id for part in cut]
+            rows = np.array([part.record for part in cut], int)
             labels = _labels(ids, tables.take(labels["_metadata"], rows), len(texts))
         return cls._counted(texts, texts, settings, labels)
 
@@ -144,23 +141,24 @@ class Corpus:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of the shape and counts, whatever their type and wherever they are kept."""
-        return matrices.fingerprint(self.counts)
+        counts = self.counts
+        return matrices.fingerprint(counts.shape, counts.indptr, counts.indices, counts.data)
 
     @cached_property
     def summary(self) -> Summary:
-        blocks = matrices.row_blocks(self.counts)
-        empty = sum(int(np.count_nonzero(np.diff(block.indptr) == 0)) for block in blocks)
+        empty = sum(map(matrices.empty_rows, matrices.row_blocks(self.counts)))
         return Summary(self.num_docs, self.num_words, self.num_tokens, empty, **self._dropped)
 
     def subset(self, rows: Any) -> "Corpus":
         """The documents picked by row numbers, a slice or a mask, over the same vocabulary."""
         rows = _row_numbers(rows, self.num_docs)
         ids = tuple(map(str, rows.tolist())) if self._ids is None else tables.take(self._ids, rows)
+        stays_mapped = self.store and len(rows) * self.counts.nnz > mapped.IN_MEMORY * self.num_docs
         return replace(
             self,
-            counts=self.counts[rows],
+            counts=mapped.take_rows(self.counts, rows) if stays_mapped else self.counts[rows],
             texts=tables.take(self.texts, rows),
-            store=None,
+            store=self.store if stays_mapped else None,
             _ids=ids,
             _metadata=tables.take(self._metadata, rows),
             _dropped={},

@@ -37,6 +37,9 @@ class Counted(NamedTuple):
     preprocessing: Preprocessing | None
     dropped: dict[str, Any]
 
+    def with_notes(self, notes: list[str]) -> dict[str, Any]:
+        return self.dropped | {"notes": (*notes, *self.dropped.get("notes", ()))}
+
 
 class Spool:
     """Blocks of tokens that can be read again and again."""
@@ -162,7 +165,7 @@ def _word_rules(
         asked = () if as_given and options.language is None else codes
         listed = frozenset().union(*map(languages.stop_words, asked))
     if options.stem and not codes:
-        raise ValueError("stemming needs a language, and none was recognised: set language")
+        raise ValueError("stemming needs a language, and none was recognised: set language=")
     own_tokens = as_given or preprocessing.tokenizer == "custom"
     return replace(
         preprocessing,
@@ -181,7 +184,7 @@ def _recognised(words: list[str], counts: np.ndarray, tokenizer: str) -> tuple[s
         if code := languages.unspaced_language(" ".join(words[word][:50] for word in sample)):
             raise ValueError(
                 f"much of the text is {languages.NAMES[code]}, but the first documents are not: "
-                f"set language to {code} to segment it, or to another language to leave it"
+                f"set language={code} to segment it, or another language to leave it"
             )
     frequencies: dict[str, int] = {}
     for number in np.argsort(-counts, kind="stable")[:COMMONEST]:
@@ -241,7 +244,7 @@ def _blocks(spool: Spool, terms: Terms, kept: list[Any]) -> Iterator[sparse.csr_
 def _why_empty(num_docs: int, dropped: dict[str, int]) -> str:
     options = "stop_words", "min_length", "min_df", "max_df"
     causes = [
-        f"{option} dropped {counted(count, 'token')}"
+        f"{option}= dropped {counted(count, 'token')}"
         for option, count in zip(options, dropped.values(), strict=True)
         if count
     ]

@@ -1,10 +1,18 @@
 """Checking and batching documents that are given in memory."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 BATCH_SIZE = 1 << 20  # characters or tokens
 DOCUMENT_COST = 100  # so that a batch of empty documents is bounded too
+
+
+class Document(NamedTuple):
+    """A text or a list of tokens, with its id if it has one, and its metadata."""
+
+    content: Any
+    id: str | None
+    record: Any
 
 
 def batched(items: Iterable[Any], size: Any = len) -> Iterator[list[Any]]:

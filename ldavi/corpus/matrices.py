@@ -111,13 +111,18 @@ def row_blocks(counts: sparse.csr_array) -> Iterator[sparse.csr_array]:
         start += size
 
 
+def empty_rows(counts: sparse.csr_array) -> int:
+    return int(np.count_nonzero(np.diff(counts.indptr) == 0))
+
+
 def total_dtype(counts: sparse.csr_array) -> type:
     return np.float64 if counts.dtype.kind == "f" else np.int64
 
 
-def fingerprint(counts: sparse.csr_array) -> str:
-    digest = hashlib.sha256(np.array(counts.shape, "<i8").tobytes())
-    for array, dtype in (counts.indptr, "<i8"), (counts.indices, "<i4"), (counts.data, "<f8"):
+def fingerprint(shape: tuple[int, ...], indptr: Any, indices: Any, data: Any) -> str:
+    """A hash of a CSR matrix that does not depend on the types of its arrays."""
+    digest = hashlib.sha256(np.array(shape, "<i8").tobytes())
+    for array, dtype in (indptr, "<i8"), (indices, "<i4"), (data, "<f8"):
         for start in range(0, len(array), PIECE):
             digest.update(np.ascontiguousarray(array[start : start + PIECE], dtype).data)
     return digest.hexdigest()[:32]
@@ -144,6 +149,11 @@ def checked_vocabulary(vocabulary: Any) -> tuple[str, ...]:
     if len(set(words)) < len(words):
         raise ValueError(f"the vocabulary repeats the word {Counter(words).most_common(1)[0][0]!r}")
     return words
+
+
+def check_width(width: int, num_words: int) -> None:
+    if width != num_words:
+        raise ValueError(f"the counts have {width} columns but the vocabulary {num_words} words")
 
 
 def _in_order_of_id(mapping: Mapping) -> list[str]:

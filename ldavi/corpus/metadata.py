@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ldavi.corpus.documents import is_missing
+
 INTEGER = re.compile(r"0|-?[1-9][0-9]{0,14}")
 DECIMAL = re.compile(r"-?[0-9]+\.[0-9]+")
 
@@ -47,6 +49,11 @@ def _as_numbers(cells: list[Any]) -> list[Any]:
         if filled and all(pattern.fullmatch(cell) and str(number(cell)) == cell for cell in filled):
             return [None if cell in ("", None) else number(cell) for cell in cells]
     return cells
+
+
+def to_records(frame: Any) -> list[dict[str, Any]]:
+    rows = frame.to_dict("records") or [{}] * len(frame)
+    return [{str(k): None if is_missing(v) else v for k, v in row.items()} for row in rows]
 
 
 def checked_frame(metadata: Any) -> Any:

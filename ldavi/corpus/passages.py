@@ -1,13 +1,26 @@
 """Cutting long documents into passages."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+
+from ldavi.corpus.documents import Document
 
 # A word is a run without spaces, or two characters of Japanese or Chinese.
 WORD = re.compile(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+")
 PARAGRAPH_END = re.compile(r"\n\s*\n")
 SENTENCE_END = re.compile(r"[.!?][\"'”’)]?(?=\s)|[。！？][」』]?")
 REACH = 3  # a passage may run to this many times the least length in search of a good end
+
+
+def count_words(text: str) -> int:
+    return len(WORD.findall(text))
+
+
+def cut_documents(documents: Iterable[Document], min_words: int) -> Iterator[Document]:
+    """The passages of document "a" are "a#1", "a#2", ..., and each has its metadata."""
+    for row, (text, name, record) in enumerate(documents):
+        for number, passage in enumerate(cut_passages(text, min_words), 1):
+            yield Document(passage, f"{row if name is None else name}#{number}", record)
 
 
 def cut_passages(text: str, min_words: int) -> Iterator[str]:

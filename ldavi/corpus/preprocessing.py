@@ -60,6 +60,10 @@ class TextOptions:
         if not 0 <= self.phrases <= 1:
             raise ValueError(f"phrases must be True or an NPMI from 0 to 1, not {self.phrases!r}")
 
+    def check_for_tokens(self) -> None:
+        if self.tokenizer or self.passage_words:
+            raise ValueError("tokenizer= and passage_words= apply to texts, not to lists of tokens")
+
 
 @dataclass(frozen=True)
 class Preprocessing:
