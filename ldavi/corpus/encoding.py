@@ -1,4 +1,4 @@
-"""Documents to streams of word ids, at the cost of one dictionary look-up per token.
+"""Documents to streams of word ids.
 
 A text is split at ASCII separators by C string methods. The full tokeniser then runs once for each
 distinct piece, not once for each token, and its answer is remembered as packed ids.
@@ -8,16 +8,20 @@ import re
 import string
 import struct
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ldavi.corpus.lookup import PieceTable
 from ldavi.corpus.preprocessing import Preprocessing
 from ldavi.corpus.segmenters import SEGMENTERS
-from ldavi.corpus.words import Span, clean, normalise, unicode_spans
+from ldavi.corpus.words import PADDING, Span, clean, normalise, unicode_spans
 
 BREAK = ""  # stands between words that may not form a phrase
-PUNCTUATION = re.compile(r"[^\s\-\u2060]|\n\s*\n")
+BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
+PUNCTUATION = re.compile(rf"[^\s\-{PADDING}]|{BLANK_LINE.pattern}")
+MANY = 50_000  # characters, from which a batch repays the fixed cost of `PieceTable`
 MAX_REMEMBERED = 1_000_000
 PACK = struct.Struct("=i").pack
 
@@ -38,6 +42,10 @@ def _lowering_table() -> bytes:
 LOWERING = _lowering_table()
 
 
+def _lowered(text: str) -> bytes:
+    return clean(text).encode(errors="replace").translate(LOWERING)
+
+
 class Memo(dict):
     """A function's answers, forgotten when there are too many."""
 
@@ -54,7 +62,8 @@ class Memo(dict):
 class Encoder:
     """Turns texts or token lists into `Tokens`, asking `id_of` once for each distinct word.
 
-    With `breaks`, the id of `BREAK` marks punctuation and the end of each document.
+    With `breaks`, the id of `BREAK` marks punctuation and the end of each document. Without,
+    it may still stand in for a piece that holds no word.
     """
 
     def __init__(
@@ -66,7 +75,14 @@ class Encoder:
         self.word_id = Memo(lambda word: PACK(id_of(word))).__getitem__
         self.token_id = Memo(self._token_id).__getitem__
 
+    @cached_property
+    def table(self) -> PieceTable:
+        return PieceTable(self.piece_ids, self.id_of(BREAK))
+
     def __call__(self, documents: Sequence[Any]) -> Tokens:
+        is_plain = self.preprocessing.tokenizer == "unicode" and not self.breaks
+        if is_plain and sum(map(len, documents)) > MANY and isinstance(documents[0], str):
+            return Tokens(*self.table([_lowered(text) for text in documents]))
         packed = [self._encode(document) + self.end for document in documents]
         lengths = np.array([len(ids) >> 2 for ids in packed], np.int64)
         return Tokens(np.frombuffer(b"".join(packed), np.int32), lengths)
@@ -77,11 +93,10 @@ class Encoder:
         if self.preprocessing.tokenizer != "unicode":
             found = spans(document, self.preprocessing, self.breaks)
             return b"".join([self.word_id(word) for _, _, word in found])
-        text = clean(document).encode(errors="replace")
         if self.breaks:
-            pieces = re.sub(rb"\n\s*\n", b" . ", text).split()
+            pieces = BLANK_LINE.sub(" . ", clean(document)).encode(errors="replace").split()
         else:
-            pieces = text.translate(LOWERING).split()
+            pieces = _lowered(document).split()
         return b"".join(map(self.piece_ids, pieces))
 
     def _piece_ids(self, piece: bytes) -> bytes:

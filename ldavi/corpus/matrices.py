@@ -3,6 +3,7 @@
 import hashlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -89,12 +90,24 @@ def from_tokens(ids: np.ndarray, lengths: np.ndarray, num_words: int) -> sparse.
     return assemble(data, indices, indptr, num_words)
 
 
-def stack(blocks: Iterable[sparse.csr_array], num_words: int) -> sparse.csr_array:
-    """Canonical blocks, one below the other."""
-    wide = [assemble(block.data, block.indices, block.indptr, num_words) for block in blocks]
-    if len(wide) <= 1:
-        return wide[0] if wide else sparse.csr_array((0, num_words), dtype=np.int32)
-    return sparse.vstack(wide, format="csr")
+def stack(blocks: Iterable[sparse.csr_array], num_words: int = 0) -> sparse.csr_array:
+    """Canonical blocks, one below the other, at least `num_words` wide.
+
+    The arrays grow in place as blocks arrive, where scipy's vstack would hold everything twice.
+    """
+    blocks = iter(blocks)
+    head = list(islice(blocks, 2))
+    if len(head) == 1 and head[0].shape[1] >= num_words:
+        return head[0]
+    data, indices, offsets = np.empty(0, np.int32), np.empty(0, np.int32), [np.zeros(1, np.int64)]
+    for block in chain(head, blocks):
+        start, num_words = len(data), max(num_words, block.shape[1])
+        data = data.astype(np.result_type(data, block.data), copy=False)
+        for whole, part in (data, block.data), (indices, block.indices):
+            whole.resize(start + len(part), refcheck=False)
+            whole[start:] = part
+        offsets.append(block.indptr[1:].astype(np.int64) + start)
+    return narrowed(assemble(data, indices, np.concatenate(offsets), num_words))
 
 
 def row_blocks(counts: sparse.csr_array) -> Iterator[sparse.csr_array]:

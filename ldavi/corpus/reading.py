@@ -45,13 +45,12 @@ def read_corpus(
     labels = Labels()
     with _opened(source, read_options, progress, labels) as opened:
         found = _count(opened, text_options, like, labels, None)
-        blocks = list(found.blocks)
-    if not any(block.shape[0] for block in blocks):
+        counts = matrices.stack(found.blocks, len(found.vocabulary))
+    if not counts.shape[0]:
         raise ValueError(f"there are no documents in {source}")
-    vocabulary = found.vocabulary or matrices.numbered(max(block.shape[1] for block in blocks))
     return Corpus(
-        matrices.stack(blocks, len(vocabulary)),
-        vocabulary,
+        counts,
+        found.vocabulary or matrices.numbered(counts.shape[1]),
         found.preprocessing,
         tuple(labels.texts) or None,
         _ids=tuple(labels.ids) or None,

@@ -29,7 +29,7 @@ MARKUP = re.compile(
     re.IGNORECASE,
 )
 ENTITY = re.compile(r"&(?:#\d{1,7}|#[xX][\da-fA-F]{1,6}|[a-zA-Z]\w{1,31});")
-URL = re.compile(r"(?:https?://|ftp://|(?<![a-z])www\.)[^\s<>\"\u2000-\uffff]++", re.IGNORECASE)
+URL = re.compile(r"(?:(?i:https?|ftp)://|(?<![a-zA-Z])(?:www|WWW)\.)[^\s<>\"\u2000-\uffff]++")
 EMAIL = re.compile(r"(?<![N.%+-])[N.%+-]++@[N-]++(?:\.[N-]++)+".replace("N", "a-zA-Z0-9_À-ž"))
 
 
@@ -37,7 +37,7 @@ def clean(text: str) -> str:
     """Blank out markup, URLs and e-mail addresses and resolve entities, keeping every offset."""
     if "<" in text or "&" in text:
         text = ENTITY.sub(_resolved, MARKUP.sub(_blank, text))
-    if "://" in text or "ww." in text or "WW." in text:
+    if ("/" in text and "://" in text) or "www." in text or "WWW." in text:
         text = URL.sub(_blank, text)
     return EMAIL.sub(_blank, text) if "@" in text else text
 

@@ -89,14 +89,18 @@ def check_shape(name: str, num_docs: int, num_words: int, entries: int) -> None:
 def _source(file: TextFile, options: ReadOptions, layout: Layout, blocks: Blocks) -> Source:
     vocabulary = find_vocabulary(file.path, options, file.notes)
     shape, entries = layout[:2], _entries(file, layout, blocks)
-    if vocabulary is not None and len(vocabulary) != layout.columns:
-        if len(vocabulary) != layout.rows:
-            raise ValueError(
-                f"{file.name} has {layout.columns:,} words and its vocabulary {len(vocabulary):,}: "
-                "set vocabulary="
-            )
+    size = layout.columns if vocabulary is None else len(vocabulary)
+    if size == layout.rows != layout.columns:
         file.notes.append("The rows match the vocabulary, so the columns are the documents.")
         shape, entries = shape[::-1], (block[:, [1, 0, 2]] for block in entries)
+    elif size < layout.columns:
+        raise ValueError(
+            f"{file.name} has {layout.columns:,} words and its vocabulary only {size:,}: "
+            "set vocabulary="
+        )
+    elif vocabulary and size > layout.columns:  # as in some copies of UCI's own corpora
+        file.notes.append(f"Only the first {layout.columns:,} of its {size:,} words are used.")
+        vocabulary = vocabulary[: layout.columns]
     check_shape(file.name, shape[0], shape[1], layout.entries)
     return Source("counts", _by_document(entries, *shape), file.notes, vocabulary=vocabulary)
 

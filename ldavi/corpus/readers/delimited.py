@@ -56,10 +56,11 @@ def _score(sample: str, dialect: dict[str, Any]) -> float:
     widths = Counter(len(cells) for cells in rows if len(cells) > 1)
     if not widths:
         return 0.0
-    count = max(widths.values())
+    width, count = widths.most_common(1)[0]
     table = [cells for cells in rows if len(cells) > 1]
-    named = any(is_known_name(cell) for cell in table[0])
-    spaced = all(cell.startswith(" ") for cell in table[0][1:] if cell)
+    first = next(cells for cells in table if len(cells) == width)
+    named = any(is_known_name(cell) for cell in [*table[0], *first])
+    spaced = first[1].startswith(" ")
     if (spaced or dialect.get("skipinitialspace")) and not named and count < len(rows):
         return 0.0  # the commas of sentences
     broken = sum(cell.lstrip().startswith('"') for cells in table for cell in cells) / len(rows)

@@ -14,6 +14,7 @@ BETWEEN = re.compile(r"[\s,\ufeff\x1e]*")
 ARRAY_LINES = re.compile(r"\s*\[[^\n]*\][ \r]*\n\s*\[")
 DECODE = json.JSONDecoder(strict=False).raw_decode
 LONGEST_LITERAL = 32  # a failure this near the end of the buffer may only be for want of more text
+CONTAINERS = frozenset({dict, list})
 TOO_DEEP = f"the JSON is nested more than {limits.MAX_NESTING} deep"
 
 
@@ -85,10 +86,12 @@ class Scanner:
 
 
 def _too_deep(value: Any, room: int) -> bool:
-    if not isinstance(value, dict | list):
+    if type(value) not in CONTAINERS:
         return False
     items = value.values() if isinstance(value, dict) else value
-    return room == 0 or any(_too_deep(item, room - 1) for item in items if type(item) is not str)
+    if room == 0 or CONTAINERS.isdisjoint(map(type, items)):
+        return room == 0
+    return any(_too_deep(item, room - 1) for item in items)
 
 
 def _unwrapped(top: dict[str, Any], notes: list[str]) -> Iterable[Any]:
