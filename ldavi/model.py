@@ -80,10 +80,12 @@ def tokens(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
 
 
 class Truth(NamedTuple):
-    """The φ and θ behind a simulated corpus."""
+    """The φ and θ behind a simulated corpus, and the priors they were drawn from."""
 
     topic_word: Float[np.ndarray, "topics words"]
     doc_topic: Float[np.ndarray, "docs topics"]
+    alpha: Float[np.ndarray, " topics"]
+    eta: np.ndarray
 
 
 def simulate(
@@ -103,11 +105,12 @@ def simulate(
     for name, size in {**sizes, "doc_length": doc_length}.items():
         checks.count(name, size)
     rng = np.random.default_rng(seed)
-    eta = np.broadcast_to(checks.eta(eta, num_topics, num_words), (num_topics, num_words))
-    topic_word = np.array([rng.dirichlet(row) for row in eta])
-    doc_topic = rng.dirichlet(checks.alpha(alpha, num_topics), num_docs)
+    alpha, eta = checks.alpha(alpha, num_topics), checks.eta(eta, num_topics, num_words)
+    rows = np.broadcast_to(eta, (num_topics, num_words))
+    topic_word = np.array([rng.dirichlet(row) for row in rows])
+    doc_topic = rng.dirichlet(alpha, num_docs)
     counts = draw_counts(topic_word, doc_topic, doc_length, rng)
-    return Corpus.from_counts(counts), Truth(topic_word, doc_topic)
+    return Corpus.from_counts(counts), Truth(topic_word, doc_topic, alpha, eta)
 
 
 def draw_counts(

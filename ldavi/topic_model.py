@@ -134,7 +134,9 @@ class TopicModel:
     def top_words(self, count: int = 10) -> list[list[str]]:
         """The most probable words of each topic, best first."""
         order = np.argsort(-self.topic_word_concentration, axis=1, kind="stable")
-        return [[self.vocabulary[w] for w in row] for row in order[:, : checks.count("count", count)]]
+        return [
+            [self.vocabulary[w] for w in row] for row in order[:, : checks.count("count", count)]
+        ]
 
     def with_labels(self, labels: Mapping[int, str]) -> Self:
         """A copy in which the given topics have names, for every table, plot and export."""
@@ -224,8 +226,7 @@ class TopicModel:
         header = {name: getattr(self, name) for name in _JSON}
         header["preprocessing"] = self.preprocessing and self.preprocessing.to_json()
         arrays = {name: getattr(self, name) for name in _ARRAYS}
-        arrays |= {f"trace/{name}": column for name, column in vars(self.trace).items()}
-        storage.write(path, "model", header, arrays)
+        storage.write(path, "model", header, arrays | self.trace.to_arrays())
 
     def __getstate__(self) -> dict[str, Any]:
         """Copies leave the cached tables behind."""
@@ -256,7 +257,7 @@ def load(path: str | os.PathLike[str]) -> TopicModel:
         return replace(
             model.with_labels(dict(enumerate(labels))),
             preprocessing=preprocessing and Preprocessing.from_json(preprocessing),
-            trace=Trace(**{name.removeprefix("trace/"): array for name, array in arrays.items()}),
+            trace=Trace.from_arrays(arrays),
             **header,
         )
 

@@ -42,6 +42,17 @@ class Trace:
             }
         )
 
+    @classmethod
+    def from_arrays(cls, arrays: Mapping[str, np.ndarray]) -> Self:
+        return cls(**{field.name: np.array(arrays[f"trace/{field.name}"]) for field in fields(cls)})
+
+    def to_arrays(self) -> dict[str, np.ndarray]:
+        """The columns, under the names they have in a file."""
+        return {f"trace/{name}": column for name, column in vars(self).items()}
+
+    def rows(self) -> list[dict[str, Any]]:
+        return [{name: c[row].item() for name, c in vars(self).items()} for row in range(len(self))]
+
     def __len__(self) -> int:
         return len(self.stage)
 

@@ -1,0 +1,8 @@
+"""The defaults of a fit, apart from the code so that `ldavi --help` can show them without JAX."""
+
+ALPHA = 0.1
+ETA = 0.01
+EFFORT = 1.0
+MAX_PASSES = 1000
+TOL = 0.005
+METHODS = "default", "cavi", "svi", "ml", "map"

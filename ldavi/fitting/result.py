@@ -1,0 +1,55 @@
+"""From the state of a fit to a `TopicModel` and the last row of its trace."""
+
+import numpy as np
+
+from ldavi import information
+from ldavi.corpus import Corpus
+from ldavi.inference.objective import Objective
+from ldavi.inference.passes import Fitter
+from ldavi.inference.windows import doc_table
+from ldavi.topic_model import TopicModel, default_labels
+
+
+def current_model(
+    corpus: Corpus, fitter: Fitter, objective: Objective, running: bool, copy: bool
+) -> TopicModel:
+    """γ = α + n, and λ = η + S from the last pass or, with `running`, as the minibatches left it."""
+    counts = fitter.doc_counts()
+    docs = doc_table(corpus, counts.shape[1]) if copy else counts
+    np.multiply(counts, np.float32(objective.doc_scale), out=docs)
+    docs += fitter.alpha.astype(np.float32)
+    if running:
+        topics = np.maximum(fitter.concentration(), fitter.eta)
+    else:
+        topics = fitter.word_counts()
+        topics *= objective.word_scale
+        topics += fitter.eta
+    return TopicModel(
+        doc_topic_concentration=docs,
+        topic_word_concentration=topics,
+        alpha=fitter.alpha,
+        eta=fitter.eta,
+        vocabulary=corpus.vocabulary,
+        labels=default_labels(len(topics)),
+        preprocessing=corpus.preprocessing,
+        is_variational=not objective.point,
+        fingerprint=corpus.fingerprint,
+    )
+
+
+def final_figures(
+    model: TopicModel, corpus: Corpus, fitter: Fitter, objective: Objective
+) -> dict[str, float]:
+    """The bound of the model itself, whose q(z) is the optimal one given its γ and λ."""
+    if objective.point:
+        return {}
+    topics, totals = model.fixed_topics, np.zeros(3)
+    for _, terms, _ in topics.score(corpus, model.doc_topic_concentration, fitter.workers):
+        totals += terms.log_likelihood.sum(), terms.kl_z.sum(), terms.kl_theta.sum()
+    log_likelihood, kl_z, kl_theta = fitter.workers.gather(totals).sum(0).tolist()
+    figures = objective.figures(
+        log_likelihood, kl_z, kl_theta, float(topics.kl_phi(model.eta).sum())
+    )
+    if objective != Objective():
+        del figures["objective"]  # this q(z) is optimal for F, so the pass's figure stands
+    return figures | {"topic_entropy": float(information.entropy(model.topic_word).mean())}

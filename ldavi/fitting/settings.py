@@ -1,0 +1,123 @@
+"""The arguments of a fit, checked and put in the form that the loop uses."""
+
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ldavi import checks
+from ldavi.corpus import Corpus, align
+from ldavi.defaults import METHODS
+from ldavi.inference.objective import Objective
+
+AUTO = "auto"
+FIRST_ALPHA, FIRST_ETA = 0.1, 0.01  # where learned priors start
+LEAST_PRIOR = 1e-10  # below it, products of priors underflow in float32
+SEED_SHARE = 0.5  # a seed word's pseudo-count, as a share of its count in the corpus
+
+Weights = float | Mapping[str, float]
+KlWeight = Weights | Sequence[Weights] | np.ndarray | Callable[[int], Weights]
+
+
+class ConvergenceWarning(UserWarning):
+    """The fit ran out of passes."""
+
+
+class Priors(NamedTuple):
+    alpha: np.ndarray
+    eta: np.ndarray
+    learn_alpha: bool
+    learn_eta: bool
+
+
+def resolve_priors(
+    corpus: Corpus,
+    num_topics: int,
+    alpha: Any,
+    eta: Any,
+    seed_words: Mapping[str, Sequence[str]] | None,
+) -> Priors:
+    """The priors that a fit starts with."""
+    learn_alpha, learn_eta = (isinstance(prior, str) and prior == AUTO for prior in (alpha, eta))
+    alpha = checks.alpha(FIRST_ALPHA if learn_alpha else alpha, num_topics)
+    eta = checks.eta(FIRST_ETA if learn_eta else eta, num_topics, corpus.num_words)
+    for name, prior in ("alpha", alpha), ("eta", eta):
+        if prior.min() < LEAST_PRIOR:
+            raise ValueError(f"{name} must be at least {LEAST_PRIOR}, but it holds {prior.min()}")
+    if seed_words:
+        if learn_eta:
+            raise ValueError('seed_words shape eta, so eta must be a number, not "auto"')
+        eta = eta + _seed_counts(corpus, num_topics, seed_words)
+    return Priors(alpha, eta, learn_alpha, learn_eta)
+
+
+def _seed_counts(corpus: Corpus, num_topics: int, seeds: Mapping[str, Sequence[str]]) -> np.ndarray:
+    if len(seeds) > num_topics:
+        raise ValueError(f"seed_words names {len(seeds)} topics, but there are only {num_topics}")
+    counts = np.zeros((num_topics, corpus.num_words))
+    numbers = {word: number for number, word in enumerate(corpus.vocabulary)}
+
+    def ids(word: str) -> list[int]:
+        if word in numbers:
+            return [numbers[word]]
+        if corpus.preprocessing is None:
+            return []
+        return align([word], corpus.vocabulary, corpus.preprocessing).counts.indices.tolist()
+
+    for topic, (label, words) in enumerate(seeds.items()):
+        if not isinstance(label, str) or not label.strip() or isinstance(words, str):
+            raise ValueError(f"seed_words maps a name to a list of words, not {label!r}: {words!r}")
+        found = {word: ids(str(word)) for word in words}
+        unknown = [word for word in found if not found[word]]
+        if len(unknown) == len(found):
+            raise ValueError(f"no seed word of {label!r} is in the vocabulary: {unknown}")
+        if unknown:
+            warnings.warn(f"seed words of {label!r} not in the vocabulary: {unknown}", stacklevel=4)
+        known = sum(found.values(), [])
+        counts[topic, known] = 1 + SEED_SHARE * corpus.word_counts[known]
+    return counts
+
+
+def resolve_objectives(kl_weight: KlWeight, method: str, max_passes: int) -> list[Objective]:
+    """The objective of each exact pass. The last one holds from then on."""
+    if method not in METHODS:
+        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    if callable(kl_weight):
+        kl_weight = [kl_weight(number) for number in range(max_passes)]
+    if not isinstance(kl_weight, list | tuple) and not np.ndim(kl_weight):  # type: ignore[arg-type]
+        kl_weight = [kl_weight]  # type: ignore[list-item]
+    objectives = [_objective(weights) for weights in kl_weight]  # type: ignore[union-attr]
+    if not objectives:
+        raise ValueError("kl_weight is an empty schedule")
+    while len(objectives) > 1 and objectives[-1] == objectives[-2]:
+        objectives.pop()
+    if method in ("ml", "map"):
+        if objectives != [Objective()]:
+            raise ValueError(
+                f"kl_weight does not apply to method={method!r}, which has no KL terms"
+            )
+        return [Objective(point=True)]
+    return objectives
+
+
+def _objective(weights: Any) -> Objective:
+    terms = Objective._fields[:3]
+    if not isinstance(weights, Mapping):
+        weights = dict.fromkeys(terms, weights)
+    for term in weights:
+        if term not in terms:
+            raise ValueError(f"kl_weight has the key {term!r}: the terms are {', '.join(terms)}")
+    return Objective(*(checks.number("kl_weight", weights.get(term, 1.0)) for term in terms), False)  # type: ignore[call-arg]
+
+
+def describe_prior(prior: Any) -> Any:
+    """A prior as it is recorded in the model's settings. The model itself holds the arrays."""
+    return prior if isinstance(prior, str) else "array" if np.ndim(prior) else float(prior)
+
+
+def describe_objectives(objectives: list[Objective]) -> Any:
+    """The shortest `kl_weight` that gives these objectives."""
+    named = [dict(zip(each._fields[:3], each[:3], strict=True)) for each in objectives]
+    short = [each["z"] if len(set(each.values())) == 1 else each for each in named]
+    return short if len(short) > 1 else short[0]

@@ -1,0 +1,78 @@
+"""The accelerator's driver of the local step: thousands of tiles at once.
+
+A tile is up to `TILE` words of one document. Each iteration sweeps the tiles of all the step's
+documents, a group at a time, and sums their votes by document. There are no matrix products, so
+TF32 plays no part; on a GPU the sums are atomic, so their order and last bits vary.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ldavi.inference.rules import Rule, Vote, row
+from ldavi.inference.shards import Local, Shard
+from ldavi.inference.special import log
+
+TILE = 16
+GROUP_SIZE = 1 << 26  # the most entries x topics in flight
+
+
+def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local) -> Local:
+    """The same step as `loop.local_step`."""
+    num_docs, num_topics = local.doc_counts.shape
+    group = max(min(GROUP_SIZE // num_topics, len(shard.words) // 8) // TILE, 1)
+    positions = jnp.arange(num_docs, dtype=jnp.int32)
+    chosen = (span[0] <= positions) & (positions < span[1])
+    num_tiles = jnp.where(chosen, -(-jnp.diff(shard.starts)[order] // TILE), 0)
+    ends = jnp.cumsum(num_tiles, dtype=jnp.int32)
+    in_step = jnp.zeros(num_docs, bool).at[order].max(chosen)[:, None]
+
+    def sweep(vote_of: Callable[[Array], Vote], n: Array, add: Any, totals: Any) -> Any:
+        """Fold `add(totals, docs, words, counts, r)` over the groups."""
+
+        def add_group(number: Array, totals: Any) -> Any:
+            tiles = number * group + jnp.arange(group, dtype=jnp.int32)
+            position = jnp.minimum(jnp.searchsorted(ends, tiles, side="right"), num_docs - 1)
+            docs = order[position]
+            first = shard.starts[docs] + (tiles - (ends - num_tiles)[position]) * TILE
+            entries = first[:, None] + jnp.arange(TILE, dtype=jnp.int32)
+            real = (entries < shard.starts[docs + 1, None]) & (tiles < ends[-1])[:, None]
+            entries = jnp.where(real, entries, 0)
+            words = row(shard.words, entries)
+            counts = jnp.where(real, row(shard.counts, entries), 0)[..., None]
+            vote = vote_of(n[docs, None])
+            return add(totals, docs, words, counts, vote.assign(words, counts, vote.survey(words)))
+
+        return lax.fori_loop(0, -(-ends[-1] // group), add_group, totals)
+
+    def add_counts(n: Array, docs: Array, words: Array, counts: Array, r: Array) -> Array:
+        return n.at[docs].add((counts * r).sum(1))
+
+    def unsettled(carry: tuple[Array, ...]) -> Array:
+        return carry[1].any()
+
+    def refine(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+        iteration, moving, n = carry
+        new = sweep(lambda n: rule.refining(n, iteration), n, add_counts, jnp.zeros_like(n))
+        moved = jnp.abs(new - n).sum(1, keepdims=True)
+        still = moving & rule.limits.unsettled(iteration + 1, moved)
+        return iteration + 1, still, jnp.where(moving, new, n)
+
+    def record(totals: Local, docs: Array, words: Array, counts: Array, r: Array) -> Local:
+        expected, logs = counts * r, rule.log_likelihood(words)
+        terms = -log(r), 0 if logs is None else logs
+        scores = jnp.stack([(expected * term).sum((1, 2)) for term in terms], 1)
+        return Local(
+            add_counts(totals.doc_counts, docs, words, counts, r),
+            totals.doc_scores.at[docs].add(scores),
+            totals.word_counts.at[words].add(expected),
+        )
+
+    moving = in_step & rule.limits.unsettled(jnp.int32(0), jnp.float32(jnp.inf))
+    *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, local.doc_counts))
+    if local.word_counts is None:
+        return local._replace(doc_counts=n)
+    start = Local(*(jnp.where(in_step, 0, old) for old in local[:2]), 0 * local.word_counts)
+    return sweep(rule.final, n, record, start)

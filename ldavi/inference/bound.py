@@ -1,0 +1,100 @@
+"""F[q] and its terms from the by-products of a pass, with no second pass.
+
+For any q(z) with expected counts n and S, take γ = α + n and λ = η + S. Then
+
+    F = E[log p(W | z, φ)] - kl_z - kl_theta - kl_phi
+      = Σ S E[log φ] - (-H[q(z)] - Σ n E[log θ]) - Σ KL(Dir(γ) ‖ Dir(α)) - Σ KL(Dir(λ) ‖ Dir(η))
+
+The two sides have the same form, so one function sums either.
+"""
+
+from typing import Any, NamedTuple
+
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+from scipy import special as scipy_special
+
+from ldavi.inference import special
+from ldavi.inference.programs import Program
+from ldavi.inference.shards import BLOCK
+
+
+class Sums(NamedTuple):
+    """Sums of functions of counts n, their prior a and the concentration c = a + n."""
+
+    divergence: Any
+    """n ψ(c) - log Γ(c) + log Γ(a) - n."""
+    counts_digamma: Any
+    """n ψ(c)."""
+    digamma_rise: Any
+    """ψ(c) - ψ(a)."""
+    c_log_c: Any
+    counts: Any
+
+
+class Side(NamedTuple):
+    """One family of Dirichlets, q(θ) or q(φ), summed over its entries and over its totals."""
+
+    entries: Sums
+    """For each topic."""
+    totals: Sums
+
+    @property
+    def kl(self) -> float:
+        return float(self.entries.divergence.sum() - self.totals.divergence.sum())
+
+    @property
+    def counts_expected_log(self) -> float:
+        """Σ n E[log x]."""
+        return float(self.entries.counts_digamma.sum() - self.totals.counts_digamma.sum())
+
+    @property
+    def concentration_log_mean(self) -> float:
+        """Σ c log E[x]."""
+        return float(self.entries.c_log_c.sum() - self.totals.c_log_c.sum())
+
+
+def _block_sums(counts: Array, prior: Array, scale: Array, num_rows: Array) -> Sums:
+    n = scale * counts
+    c = prior + n
+    digamma = special.digamma(c)
+    c_log_c = jnp.where(jnp.arange(len(n))[:, None] < num_rows, c * special.log(c), 0)
+    rise = jnp.where(n > 0, digamma - special.digamma(prior), 0)
+    terms = special.gamma_divergence(n, prior), n * digamma, rise, c_log_c, n
+    return Sums(*(term.sum(0) for term in terms))
+
+
+block_sums = Program(_block_sums)
+
+
+def over_entries(device: Any, counts: Any, prior: Any, scale: float, rows: slice) -> np.ndarray:
+    """`Sums` for each topic, of `scale` times some rows of a padded table, as (5, topics).
+
+    A CPU takes them in blocks of one shape, so that one program serves every table.
+    """
+    step = len(counts)
+    if device.platform == "cpu":
+        counts, prior, step = np.asarray(counts), np.asarray(prior), BLOCK
+    total = np.zeros((len(Sums._fields), counts.shape[1]))
+    for start in range(rows.start, rows.stop, step):
+        block = slice(start, start + step)
+        tables = counts[block], prior[block] if len(prior) > 1 else prior
+        total += block_sums(device, *tables, np.float32(scale), np.int32(rows.stop - start))
+    return total
+
+
+def over_totals(counts: np.ndarray, prior: np.ndarray, repeats: np.ndarray | int = 1) -> Sums:
+    """`Sums` for each Dirichlet's total count and total prior, in float64."""
+    c = prior + counts
+    digamma = scipy_special.digamma(c)
+    divergence = counts * (digamma - 1) - scipy_special.gammaln(c) + scipy_special.gammaln(prior)
+    rise = digamma - scipy_special.digamma(prior)
+    terms = divergence, counts * digamma, rise, c * np.log(c), counts
+    return Sums(*(repeats * term for term in terms))
+
+
+def prepare(device: Any, num_topics: int) -> None:
+    """Start compiling the usual program of `over_entries`."""
+    block = np.empty((BLOCK, num_topics), np.float32)
+    block_sums.prepare(device, block, block[:1], np.float32(1), np.int32(1))

@@ -1,0 +1,227 @@
+"""A pass over the corpus: local steps on every worker, and global steps between them."""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NamedTuple
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from ldavi import model as lda
+from ldavi.corpus import Corpus
+from ldavi.inference import bound, shards
+from ldavi.inference.devices import Workers, in_parallel
+from ldavi.inference.natural import natural_step
+from ldavi.inference.objective import Objective, Outcome
+from ldavi.inference.programs import Program
+from ldavi.inference.rules import ALWAYS, Exact, LeaveOneOut, Limits, Rule
+from ldavi.inference.schedule import Pass
+from ldavi.inference.topics import exact_tables
+from ldavi.inference.windows import Loaded, Windows, doc_table, spread_evenly
+
+MAX_ENTRIES = 1 << 22  # in one local step, so that float32 sums stay accurate and Ctrl-C is heard
+
+
+class Globals(NamedTuple):
+    concentration: Any
+    """(words, topics): λ."""
+    word_counts: Any
+    """(words, topics): S, so far in this pass."""
+    totals: Any
+    """(topics,): Σλ."""
+    scale: Any
+    """(topics,): 1 / Σλ, and 0 in padding."""
+
+
+class Constants(NamedTuple):
+    alpha: Any
+    eta: Any
+    """(1, topics), or like λ."""
+    real_words: Any
+    active: Any
+
+
+def _global_step(
+    state: Globals, parts: tuple[Array, ...], step: Array, constants: Constants, **programs: Any
+) -> Globals:
+    """Add a batch's counts to the pass's, and step λ towards a mix of the two."""
+    rate, batch_weight, pass_weight, keep = step
+    batch = sum(parts[1:], parts[0])
+    so_far = keep * state.word_counts + batch
+    counts = batch_weight * batch + pass_weight * so_far
+    new = natural_step(state.concentration, counts, rate, *constants[:2], **programs)
+    totals = constants.real_words @ new
+    return Globals(new, so_far, totals, jnp.where(constants.active, 1 / totals, 0))
+
+
+global_step = Program(_global_step, donate=(0,))
+
+
+class Fitter:
+    """The state of a fit on its devices: λ, each document's n, and the priors."""
+
+    def __init__(
+        self, corpus: Corpus, num_topics: int, alpha: np.ndarray, eta: np.ndarray, workers: Workers
+    ) -> None:
+        self.workers = workers
+        self.windows = Windows(corpus, doc_table(corpus, num_topics), self.workers)
+        self._num_words, self._num_topics = corpus.num_words, num_topics
+        self._shape = shards.table_shape(corpus.num_words, num_topics)
+        self._corpus = corpus
+        self._programs = {"model": lda.model, "guide": lda.guide}
+        self.set_priors(alpha, eta)
+
+    def set_priors(self, alpha: np.ndarray, eta: np.ndarray) -> None:
+        self.alpha, self.eta = alpha, eta
+        words, topics = self._shape
+        table = np.broadcast_to(eta, (self._num_topics, self._num_words if eta.ndim else 1)).T
+        self._eta_totals = table.mean(0) * self._num_words
+        constants = Constants(
+            shards.padded(alpha, (topics,), fill=1),
+            shards.padded(table, (words if eta.ndim else 1, topics), fill=1),
+            shards.padded(np.ones(self._num_words), (words,)),
+            np.arange(topics) < self._num_topics,
+        )
+        self._constants = jax.device_put(constants, self.workers.lead)
+
+    def compile(self, passes: list[Pass]) -> None:
+        """Start compiling all that these passes need, the most urgent first."""
+        lead, constants = self.workers.lead, self._constants
+        table = jax.ShapeDtypeStruct(self._shape, np.float32)
+        state = Globals(table, table, constants.alpha, constants.alpha)
+        parts = (table,) * (1 if self.workers.spread else len(self.workers.devices))
+        number = np.float32(1)
+        for settings in passes:
+            self.windows.prepare(self._rule(settings, Objective(), state, (table, table)))
+            if not settings.warm_up:
+                exact_tables.prepare(lead, table, state.totals, constants.active, number, np.True_)
+            step = np.zeros(4, np.float32)
+            global_step.prepare(lead, state, parts, step, constants, **self._programs)
+            bound.prepare(lead, self._shape[1])
+
+    def start(self, concentration: np.ndarray, doc_counts: np.ndarray | None) -> None:
+        """Take λ, as (topics, words), and n if there is one."""
+        if doc_counts is None:
+            spread_evenly(self._corpus, self.windows.unload())
+        else:
+            self.windows.unload()[:] = doc_counts
+        table = shards.padded(concentration.T, self._shape, fill=1)
+        state = Globals(table, *map(shards.zeros, (self._shape, self._shape[1:], self._shape[1:])))
+        self._state = jax.device_put(state, self.workers.lead)
+        self._parts = [jax.device_put(shards.zeros(self._shape), d) for d in self.workers.devices]
+        self._lengths, self._repeats = np.unique(self._corpus.lengths, return_counts=True)
+        self._step(np.zeros(4, np.float32))  # a step of no length, which sums λ
+
+    def run(
+        self,
+        settings: Pass,
+        objective: Objective,
+        rng: np.random.Generator,
+        tick: Callable[..., Any],
+    ) -> Outcome:
+        """Make one pass. `tick` hears what share of it is done."""
+        least = -(-self._corpus.counts.nnz // (MAX_ENTRIES * len(self.workers.devices)))
+        per_window = -(-max(len(settings.rates), least) // len(self.windows))
+        steps = _steps(settings.rates, per_window * len(self.windows), objective.word_scale)
+        if settings.restart:
+            spread_evenly(self._corpus, self.windows.unload())
+        sums, rules = np.zeros((6, self._shape[1])), None
+        for number, window in enumerate(self.windows):
+            shuffled = [_shuffle(loaded, per_window, rng) for loaded in window]
+            for batch in range(per_window):
+                if rules is None or settings.rates or settings.warm_up:
+                    rules = self._rules(settings, objective)
+                work = [(order, edges[batch : batch + 2]) for order, edges in shuffled]
+                self._parts = in_parallel(Loaded.step, window, rules, self._parts, work)
+                self._step(next(steps))
+                tick((number + (batch + 1) / per_window) / len(self.windows))
+            sums += sum(in_parallel(partial(self._doc_sums, objective.doc_scale), window))
+        return self._outcome(self.workers.gather(sums).sum(0), objective)
+
+    def doc_counts(self) -> np.ndarray:
+        """n, (docs, topics), from every process."""
+        table = self.windows.unload()
+        if self.workers.num_processes > 1:
+            table[~self.windows.own_rows()] = 0
+            for start in range(0, len(table), 64 * shards.BLOCK):
+                block = table[start : start + 64 * shards.BLOCK]
+                block[:] = self.workers.gather(block).sum(0)
+        return table
+
+    def concentration(self) -> np.ndarray:
+        """The running λ, (topics, words)."""
+        return self._unpadded(self._state.concentration)
+
+    def word_counts(self) -> np.ndarray:
+        """S of the last pass, (topics, words)."""
+        return self._unpadded(self._state.word_counts)
+
+    def _unpadded(self, table: Array) -> np.ndarray:
+        return np.asarray(table)[: self._num_words, : self._num_topics].T.astype(float, order="C")
+
+    def _step(self, step: np.ndarray) -> None:
+        arguments = self._state, self.workers.collect(self._parts), step, self._constants
+        self._state = global_step(self.workers.lead, *arguments, **self._programs)
+
+    def _rules(self, settings: Pass, objective: Objective) -> list[Rule]:
+        """The rule for the current λ, for each worker."""
+        state, tables = self._state, None
+        if not settings.warm_up:
+            options = self._constants.active, np.float32(1 / objective.z), np.bool_(objective.point)
+            tables = exact_tables(self.workers.lead, state.concentration, state.totals, *options)
+        rule = self._rule(settings, objective, state, tables)
+        if self.workers.spread:
+            return [jax.device_put(rule, device) for device in self.workers.devices]
+        return [rule] * len(self.workers.devices)
+
+    def _rule(self, settings: Pass, objective: Objective, state: Globals, tables: Any) -> Rule:
+        limits = Limits(np.int32(settings.iterations), np.float32(settings.tolerance), np.int32(0))
+        alpha, active = self._constants.alpha, self._constants.active
+        if settings.warm_up:
+            numbers = np.float32(self.eta.min()), np.float32(settings.sharpness)
+            return LeaveOneOut(state.concentration, state.scale, alpha, *numbers, limits)
+        numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
+        return Exact(*tables, alpha, active, *numbers, np.int32(ALWAYS * objective.point), limits)
+
+    def _doc_sums(self, scale: float, loaded: Loaded) -> np.ndarray:
+        """`bound.Sums` of a shard's documents, with their H[q(z)] in a last row."""
+        prior, rows = np.asarray(self._constants.alpha)[None], slice(0, len(loaded.rows))
+        sums = bound.over_entries(loaded.device, loaded.local.doc_counts, prior, scale, rows)
+        entropy = np.asarray(loaded.local.doc_scores)[:, 0].sum(dtype=float)
+        return np.vstack([sums, np.full(self._shape[1], entropy)])
+
+    def _outcome(self, doc_sums: np.ndarray, objective: Objective) -> Outcome:
+        lead, real = self.workers.lead, slice(self._num_topics)
+        tables = self._state.word_counts, self._constants.eta
+        threads = self.workers.devices.count(lead)
+        work = partial(bound.over_entries, lead, *tables, objective.word_scale)
+        words = bound.Sums(*sum(in_parallel(work, shards.split(self._num_words, threads)))[:, real])
+        lengths = objective.doc_scale * self._lengths
+        doc_totals = bound.over_totals(lengths, self.alpha.sum(), self._repeats)
+        return Outcome(
+            entropy_z=float(doc_sums[-1, 0]),
+            docs=bound.Side(bound.Sums(*doc_sums[:-1, real]), doc_totals),
+            words=bound.Side(words, bound.over_totals(words.counts, self._eta_totals)),
+            topic_totals=words.counts + self._eta_totals,
+        )
+
+
+def _steps(rates: tuple[float, ...], batches: int, scale: float) -> Iterator[np.ndarray]:
+    """The `step` argument of `_global_step` for each batch of a pass."""
+    for batch in range(batches):
+        if rates:  # a minibatch stands for the whole corpus
+            step = rates[batch * len(rates) // batches], scale * batches, 0.0
+        else:  # λ waits for the last batch, and then goes all the way
+            step = float(batch == batches - 1), 0.0, scale
+        yield np.array([*step, batch > 0], np.float32)
+
+
+def _shuffle(loaded: Loaded, batches: int, rng: np.random.Generator) -> tuple[Array, np.ndarray]:
+    """A random order of a shard's documents, and where it is cut into equal loads."""
+    order = shards.zeros((len(loaded.local.doc_counts),), np.int32)
+    order[: len(loaded.rows)] = shuffled = rng.permutation(len(loaded.rows))
+    load = np.cumsum(loaded.entries[shuffled] + 1)
+    edges = load.searchsorted(np.linspace(0, load.max(initial=0), batches + 1), side="right")
+    return jax.device_put(order, loaded.device), edges.astype(np.int32)

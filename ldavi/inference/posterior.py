@@ -1,0 +1,135 @@
+"""Local steps with the topics held fixed: inferring γ, and scoring a q."""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import jax
+import numpy as np
+from scipy.special import digamma, softmax
+
+from ldavi import information
+from ldavi.corpus import Corpus
+from ldavi.inference import shards, windows
+from ldavi.inference.devices import Workers, in_parallel, num_cores
+from ldavi.inference.rules import ALWAYS, Exact, Limits
+from ldavi.inference.topics import exact_tables
+from ldavi.inference.windows import Loaded, Windows
+
+FEW_DOCS = 8  # so few skip the machinery of windows and threads
+TINY = 1e-30  # stands for a probability of 0 in another tool's table
+
+
+class DocTerms(NamedTuple):
+    """Each document's share of the bound, in nats."""
+
+    log_likelihood: np.ndarray
+    kl_z: np.ndarray
+    kl_theta: np.ndarray
+    entropy_z: np.ndarray
+
+
+class Topics:
+    """q(φ), or with `variational` false a point estimate proportional to `concentration`."""
+
+    def __init__(self, concentration: np.ndarray, alpha: np.ndarray, variational: bool) -> None:
+        self.concentration, self.alpha, self.variational = concentration, alpha, variational
+        self._totals = concentration.sum(1, dtype=float)
+        self._shape = shards.table_shape(*concentration.shape[::-1])
+        self._device = jax.local_devices()[0]
+
+    def infer(self, corpus: Corpus) -> np.ndarray:
+        """γ for each document, at a fixed point of the exact updates.
+
+        A few EM iterations come first: from an even start, exp(digamma) drops topics too early.
+        """
+        return self.refine(corpus, self._inferring)
+
+    def complete(self, corpus: Corpus, iterations: int) -> np.ndarray:
+        """α + n after that many EM iterations from an even mix."""
+        return self.refine(corpus, self._rule(self.alpha, iterations, -1.0, ALWAYS))
+
+    def refine(self, corpus: Corpus, rule: Exact) -> np.ndarray:
+        num_topics = len(self.alpha)
+        n = windows.spread_evenly(corpus, windows.doc_table(corpus, num_topics))
+        if len(corpus) <= FEW_DOCS and corpus.counts.nnz <= self._shape[0]:
+            room = FEW_DOCS, self._shape[0]
+            loaded = windows.load(corpus, [slice(0, len(corpus))], n, room, self._device)
+            loaded.step(rule, None)
+            return loaded.doc_counts(num_topics) + self.alpha.astype(np.float32)
+        loader = Windows(corpus, n, Workers.for_entries(corpus.counts.nnz, alone=True))
+        for window in loader:
+            in_parallel(lambda loaded: loaded.step(rule, None), window)
+        return np.add(loader.unload(), self.alpha.astype(np.float32), out=n)
+
+    def assign(self, words: np.ndarray, concentration: np.ndarray) -> np.ndarray:
+        """The optimal q(z), (words, topics), for these words of a document with this γ."""
+        log = digamma if self.variational else np.log
+        topics = log(np.maximum(self.concentration[:, words].T, TINY)) - log(self._totals)
+        return softmax(topics + log(concentration.astype(float)), axis=1)
+
+    def score(
+        self, corpus: Corpus, concentration: np.ndarray, workers: Workers | None = None
+    ) -> Iterator[tuple[np.ndarray, DocTerms, np.ndarray]]:
+        """Take the optimal q(z) given γ, and yield the bound in pieces.
+
+        Each has its rows of the corpus, their terms, and each topic's part of their likelihood.
+        """
+        workers = workers or Workers.for_entries(corpus.counts.nnz, alone=True)
+        rule = self._rule(0 * self.alpha, 0, 0.0, 0)  # with no prior to add, n stands for γ
+        log_weights = np.asarray(rule.log_weights)[:, : len(self.alpha)]
+
+        def piece(loaded: Loaded) -> tuple[np.ndarray, DocTerms, np.ndarray]:
+            table = jax.device_put(shards.zeros(self._shape), loaded.device)
+            counts = np.asarray(loaded.step(jax.device_put(rule, loaded.device), table))
+            by_topic = np.einsum("wk,wk->k", counts[:, : len(self.alpha)], log_weights, dtype=float)
+            return loaded.rows, self._doc_terms(loaded, concentration), by_topic
+
+        frozen = concentration.view()
+        frozen.flags.writeable = False
+        for window in Windows(corpus, frozen, workers):
+            yield from in_parallel(piece, window)
+
+    def kl_phi(self, eta: np.ndarray) -> np.ndarray:
+        """KL(q(φ_k) ‖ p(φ)) for each topic."""
+
+        def some(topics: np.ndarray) -> list[Any]:
+            priors = (eta[k] if eta.ndim == 2 else eta for k in topics)
+            return list(map(information.dirichlet_kl, self.concentration[topics], priors))
+
+        groups = np.array_split(np.arange(len(self.alpha)), num_cores())
+        return np.concatenate(in_parallel(some, groups))
+
+    def _doc_terms(self, loaded: Loaded, concentration: np.ndarray) -> DocTerms:
+        n, size = loaded.doc_counts(len(self.alpha)), len(loaded.rows)
+        entropy, likelihood = np.asarray(loaded.local.doc_scores)[:size].T.astype(float)
+        kl_z, kl_theta = np.empty((2, size))
+        for start in range(0, size, shards.BLOCK):
+            block = slice(start, start + shards.BLOCK)
+            gamma = concentration[loaded.rows[block]].astype(float)
+            expected_log = information.dirichlet_expected_log(gamma)
+            kl_z[block] = -entropy[block] - (n[block] * expected_log).sum(1)
+            kl_theta[block] = information.dirichlet_kl(gamma, self.alpha)
+        return DocTerms(likelihood, kl_z, kl_theta, entropy)
+
+    @cached_property
+    def _inferring(self) -> Exact:
+        return self._rule(self.alpha, 100, 0.01, 10 if self.variational else ALWAYS)
+
+    @cached_property
+    def _tables(self) -> tuple[Any, Any, Any]:
+        table, totals = self.concentration, self._totals
+        if not self.variational:
+            table, totals = np.maximum(table / totals[:, None], TINY), np.ones_like(totals)
+        active = np.arange(self._shape[1]) < len(totals)
+        arrays = shards.padded(table.T, self._shape, 1), shards.padded(totals, active.shape, 1)
+        options = np.float32(1), np.bool_(not self.variational)
+        return *exact_tables(self._device, *arrays, active, *options), active
+
+    def _rule(self, alpha: np.ndarray, iterations: int, tolerance: float, points: int) -> Exact:
+        weights, log_weights, active = self._tables
+        least, one = np.int32(points + 1 if points < ALWAYS else 0), np.float32(1)
+        limits = Limits(np.int32(iterations), np.float32(tolerance), least)
+        prior = shards.padded(alpha, active.shape, fill=1)
+        rule = Exact(weights, log_weights, prior, active, one, one, np.int32(points), limits)
+        return jax.device_put(rule, self._device)

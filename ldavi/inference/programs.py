@@ -1,0 +1,85 @@
+"""Compiling: in the background, once for each shape, with the XLA settings that loops need.
+
+The settings and `as_one_function` are experimental hooks of XLA's CPU back end. They change speed
+alone, and a program compiles without them.
+"""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+import jax
+import platformdirs
+
+CPU_OPTIONS: dict[str, Any] = {
+    # This pass turns a sum over topics into scalar additions, which doubles the cost of a pass.
+    "xla_disable_hlo_passes": "tree_reduction_rewriter",
+    # Level 3 unrolls the loops over topics before it can vectorise them.
+    "xla_backend_optimization_level": 2,
+    "xla_cpu_prefer_vector_width": 512,
+    "xla_cpu_enable_fast_min_max": True,
+}
+MAX_KEPT = 64  # compiled shapes of each program
+
+_compiler = ThreadPoolExecutor(4, "ldavi-compile")
+_tracing = threading.Lock()  # numpyro keeps one stack of handlers for all threads
+
+
+class Program:
+    """A jitted function that can start compiling before its first call.
+
+    `static` keyword arguments are bound before tracing; the rest are arrays or trees of them.
+    """
+
+    def __init__(self, function: Callable[..., Any], donate: tuple[int, ...] = ()) -> None:
+        self._function, self._donate = function, donate
+        self._compiled: OrderedDict[Any, Future[Any]] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def prepare(self, device: Any, *args: Any, **static: Any) -> Future[Any]:
+        """Start compiling for arguments of these shapes and types on `device`."""
+        leaves, tree = jax.tree.flatten(args)
+        types = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
+        key = device, tree, types, *static.items()
+        with self._lock:
+            if key not in self._compiled:
+                self._compiled[key] = _compiler.submit(self._compile, device, tree, types, static)
+                if len(self._compiled) > MAX_KEPT:
+                    self._compiled.popitem(last=False)
+            self._compiled.move_to_end(key)
+            return self._compiled[key]
+
+    def __call__(self, device: Any, *args: Any, **static: Any) -> Any:
+        return self.prepare(device, *args, **static).result()(*args)
+
+    def _compile(self, device: Any, tree: Any, types: Any, static: dict[str, Any]) -> Any:
+        sharding = jax.sharding.SingleDeviceSharding(device)
+        args = tree.unflatten(jax.ShapeDtypeStruct(*each, sharding=sharding) for each in types)
+        function = partial(self._function, **static)
+        with _tracing:
+            lowered = jax.jit(function, donate_argnums=self._donate, keep_unused=True).lower(*args)
+        if device.platform == "cpu":
+            with suppress(jax.errors.JaxRuntimeError):  # raised for an option that XLA has dropped
+                return lowered.compile(CPU_OPTIONS)
+        return lowered.compile()
+
+
+def as_one_function(function: Callable[..., Any], *args: Any) -> Any:
+    """Call `function`, and have XLA emit it whole instead of dispatching each of its operations."""
+    result = jax.jit(function)(*args)
+    try:
+        from jax.experimental.xla_metadata import set_xla_metadata
+    except ImportError:
+        return result
+    return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
+
+
+def enable_compile_cache() -> None:
+    """Keep compiled programs in the user's cache folder, unless JAX has been given another."""
+    if jax.config.jax_compilation_cache_dir is None:  # type: ignore[attr-defined]
+        jax.config.update("jax_compilation_cache_dir", platformdirs.user_cache_dir("ldavi"))
+    jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)

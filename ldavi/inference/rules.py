@@ -1,0 +1,142 @@
+"""The arithmetic of the local step: q(z) for one word of a document, given its topic counts n.
+
+A rule holds the topics as the step reads them, and turns n into a `Vote`. The drivers (`loop`,
+`batched`) only decide the order of the work. Every function here acts on the last axis, topics,
+so it serves one word and a whole array of them alike.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax.numpy as jnp
+from jax import Array, lax
+
+from ldavi.inference.special import digamma, log
+
+# Factors are floored here, so that no product of two underflows and no token vanishes.
+FLOOR = 1e-18
+ALWAYS = 1 << 30  # as a number of iterations
+
+
+class Vote(NamedTuple):
+    """q(z) = `assign(word, count, survey(word))`.
+
+    It comes in two halves because a processor overlaps short chains of work better than long ones.
+    """
+
+    survey: Callable[[Array], Array]
+    assign: Callable[[Array, Array, Array], Array]
+
+
+class Limits(NamedTuple):
+    """A document's n is refined `iterations` times, or until under `tolerance` tokens move."""
+
+    iterations: Array
+    tolerance: Array
+    least: Array
+    """It is refined this many times in any case."""
+
+    def unsettled(self, iteration: Array, moved: Array) -> Array:
+        return (iteration < self.iterations) & ((moved > self.tolerance) | (iteration < self.least))
+
+
+class Exact(NamedTuple):
+    """Coordinate ascent on F: r ∝ exp(E[log θ] + E[log φ]), γ = α + n (Blei et al. 2003, §5.2).
+
+    With weights on the KL terms, r ∝ exp(E[log θ] + `word_power` E[log φ]) and
+    γ = α + `doc_scale` n. The first `point_iterations` take log γ for E[log θ], which is EM.
+    """
+
+    weights: Array
+    """(words, topics): exp(word_power * log_weights), scaled so that each word's largest is 1."""
+    log_weights: Array
+    """(words, topics): E[log φ], hugely negative in padding."""
+    alpha: Array
+    active: Array
+    """(topics,): False in padding."""
+    word_power: Array
+    doc_scale: Array
+    point_iterations: Array
+    limits: Limits
+
+    def refining(self, n: Array, iteration: Array) -> Vote:
+        """The vote as a product of two floored factors, which needs no exp for each word."""
+        mix = jnp.maximum(jnp.exp(self._log_mix(n, iteration)), FLOOR)
+        return Vote(
+            lambda word: 1 / _total(row(self.weights, word) * mix),
+            lambda word, count, scale: row(self.weights, word) * mix * scale,
+        )
+
+    def final(self, n: Array) -> Vote:
+        """The vote as a softmax, which is exact however small the factors are."""
+        log_mix = self._log_mix(n, self.limits.iterations)
+
+        def logits(word: Array) -> Array:
+            return self.word_power * row(self.log_weights, word) + log_mix
+
+        return Vote(
+            lambda word: logits(word).max(-1, keepdims=True),
+            lambda word, count, top: _normalised(jnp.exp(logits(word) - top)),
+        )
+
+    def log_likelihood(self, word: Array) -> Array:
+        return row(self.log_weights, word)
+
+    def _log_mix(self, n: Array, iteration: Array) -> Array:
+        logs = digamma(self.alpha + self.doc_scale * n, iteration < self.point_iterations)
+        logs = jnp.where(self.active, logs, -1e30)
+        return logs - logs.max(-1, keepdims=True)
+
+
+class LeaveOneOut(NamedTuple):
+    """The warm-up: r ∝ (α + n) λ / Σλ, then once more with r taken off both counts.
+
+    This is the CVB0 update (Asuncion et al. 2009) with a token's own vote worked out afresh
+    instead of stored. A token cannot vote for itself, so early choices do not freeze.
+    """
+
+    concentration: Array
+    """(words, topics): λ."""
+    scale: Array
+    """(topics,): 1 / Σλ, and 0 in padding."""
+    alpha: Array
+    least_eta: Array
+    sharpness: Array
+    """A power on α + n."""
+    limits: Limits
+
+    def refining(self, n: Array, iteration: Array) -> Vote:
+        return self.final(n)
+
+    def final(self, n: Array) -> Vote:
+        mix = jnp.exp(self.sharpness * log(self.alpha + n))
+        scaled = mix * self.scale
+
+        def assign(word: Array, count: Array, scale: Array) -> Array:
+            words = row(self.concentration, word)
+            own = words * scaled * (scale * jnp.minimum(count, 1))
+            others = jnp.maximum(words - own, self.least_eta) * jnp.maximum(mix - own, self.alpha)
+            return _normalised(others * self.scale)
+
+        return Vote(lambda word: 1 / _total(row(self.concentration, word) * scaled), assign)
+
+    def log_likelihood(self, word: Array) -> None:
+        """The warm-up has no use for it."""
+
+
+Rule = Exact | LeaveOneOut
+
+
+def row(table: Array, index: Array) -> Array:
+    """`table[index]`, for indices known to be in range."""
+    if jnp.ndim(index):
+        return table.at[index].get(mode="promise_in_bounds", wrap_negative_indices=False)
+    return lax.dynamic_index_in_dim(table, index, keepdims=False, allow_negative_indices=False)
+
+
+def _total(x: Array) -> Array:
+    return x.sum(-1, keepdims=True)
+
+
+def _normalised(x: Array) -> Array:
+    return x * (1 / _total(x))
