@@ -5,6 +5,7 @@ loop serves documents of any length.
 """
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import jax.numpy as jnp
@@ -21,7 +22,7 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
 
     Where `local` has no `word_counts`, only n is refined.
     """
-    return as_one_function(_documents, rule, shard, order, span, local)
+    return as_one_function(partial(_documents, rule, shard, order, span, local))
 
 
 def _documents(rule: Rule, shard: Shard, order: Array, span: Array, local: Local) -> Local:

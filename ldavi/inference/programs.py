@@ -68,9 +68,9 @@ class Program:
         return lowered.compile()
 
 
-def as_one_function(function: Callable[..., Any], *args: Any) -> Any:
+def as_one_function(function: Callable[[], Any]) -> Any:
     """Call `function`, and have XLA emit it whole instead of dispatching each of its operations."""
-    result = jax.jit(function)(*args)
+    result = jax.jit(function)()
     try:
         from jax.experimental.xla_metadata import set_xla_metadata
     except ImportError:
