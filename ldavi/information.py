@@ -18,18 +18,19 @@ from scipy.special import digamma, gammaln, rel_entr, xlogy
 
 Values = NDArray[np.float64] | np.float64
 Number = int | float
-Marginals = tuple[ArrayLike, ArrayLike]
+Numbers = ArrayLike | Number
+Marginals = tuple[Numbers, Numbers]
 
 _TINY = np.finfo(np.float64).tiny
 
 
-def self_information(p: ArrayLike, base: Number | None = None) -> Values:
+def self_information(p: Numbers, base: Number | None = None) -> Values:
     """I(p) = -log p for each probability; infinite at p = 0."""
     return (0.0 - _log(_probabilities(p, "p"))) / _unit(base)
 
 
 def entropy(
-    p: ArrayLike, base: Number | None = None, *, axis: int = -1, dx: Number | None = None
+    p: Numbers, base: Number | None = None, *, axis: int = -1, dx: Number | None = None
 ) -> Values:
     """H(p) = -Σ p log p. With `dx` it is the differential entropy, which can be negative."""
     p = _distribution(p, "p", axis, dx)
@@ -37,8 +38,8 @@ def entropy(
 
 
 def cross_entropy(
-    p: ArrayLike,
-    q: ArrayLike,
+    p: Numbers,
+    q: Numbers,
     base: Number | None = None,
     *,
     axis: int = -1,
@@ -50,8 +51,8 @@ def cross_entropy(
 
 
 def kl(
-    p: ArrayLike,
-    q: ArrayLike,
+    p: Numbers,
+    q: Numbers,
     base: Number | None = None,
     *,
     axis: int = -1,
@@ -65,8 +66,8 @@ def kl(
 
 
 def js(
-    p: ArrayLike,
-    q: ArrayLike,
+    p: Numbers,
+    q: Numbers,
     base: Number | None = None,
     *,
     axis: int = -1,
@@ -80,7 +81,7 @@ def js(
 
 
 def pairwise_js(
-    p: ArrayLike, q: ArrayLike | None = None, base: Number | None = None
+    p: Numbers, q: Numbers | None = None, base: Number | None = None
 ) -> NDArray[np.float64]:
     """`js` between every row of p and every row of q (or of p itself), as a matrix.
 
@@ -100,14 +101,14 @@ def pairwise_js(
     return np.clip(divergence, 0.0, np.log(2)) / _unit(base)
 
 
-def l2(p: ArrayLike, q: ArrayLike, *, axis: int = -1, dx: Number | None = None) -> Values:
+def l2(p: Numbers, q: Numbers, *, axis: int = -1, dx: Number | None = None) -> Values:
     """The Euclidean distance √Σ (p - q)²."""
     p, q = _measures(p, q, axis)
     return np.sqrt(_integrate((p - q) ** 2, axis, dx))
 
 
 def beta_divergence(
-    p: ArrayLike, q: ArrayLike, beta: Number, *, axis: int = -1, dx: Number | None = None
+    p: Numbers, q: Numbers, beta: Number, *, axis: int = -1, dx: Number | None = None
 ) -> Values:
     """The density power divergence Σ [p (p^β - q^β) / β - (p^(β+1) - q^(β+1)) / (β + 1)], β ≥ 0.
 
@@ -128,7 +129,7 @@ def beta_divergence(
 
 
 def pmi(
-    joint: ArrayLike, base: Number | None = None, *, marginals: Marginals | None = None
+    joint: Numbers, base: Number | None = None, *, marginals: Marginals | None = None
 ) -> Values:
     """Pointwise mutual information log p(x, y) / (p(x) p(y)); -inf where p(x, y) = 0.
 
@@ -140,7 +141,7 @@ def pmi(
     return (_log(joint) - _log(np.where(joint > 0, independent, 1.0))) / _unit(base)
 
 
-def npmi(joint: ArrayLike, *, marginals: Marginals | None = None) -> Values:
+def npmi(joint: Numbers, *, marginals: Marginals | None = None) -> Values:
     """PMI / -log p(x, y), which has no unit: -1 for never together, 0 for independent events
     and 1 for always together, p(x, y) = 1 included. The arguments are those of `pmi`.
     """
@@ -152,7 +153,7 @@ def npmi(joint: ArrayLike, *, marginals: Marginals | None = None) -> Values:
 
 
 def mutual_information(
-    joint: ArrayLike, base: Number | None = None, *, dx: Number | None = None
+    joint: Numbers, base: Number | None = None, *, dx: Number | None = None
 ) -> Values:
     """I(X; Y) = Σ p(x, y) PMI(x, y) over the last two axes; `dx` is the spacing along both."""
     if dx is None:
@@ -164,20 +165,20 @@ def mutual_information(
     return np.maximum(total, 0.0) / _unit(base)
 
 
-def log_beta(concentration: ArrayLike, *, axis: int = -1) -> Values:
+def log_beta(concentration: Numbers, *, axis: int = -1) -> Values:
     """log B(a) = Σ log Γ(a_k) - log Γ(Σ a_k), the Dirichlet's log normaliser."""
     a = _positive(concentration, "concentration")
     return gammaln(a).sum(axis) - gammaln(a.sum(axis))
 
 
-def dirichlet_expected_log(concentration: ArrayLike, *, axis: int = -1) -> NDArray[np.float64]:
+def dirichlet_expected_log(concentration: Numbers, *, axis: int = -1) -> NDArray[np.float64]:
     """E[log x_k] = ψ(a_k) - ψ(Σ a) for x ~ Dir(a)."""
     a = _positive(concentration, "concentration")
     return digamma(a) - digamma(a.sum(axis, keepdims=True))
 
 
 def dirichlet_entropy(
-    concentration: ArrayLike, base: Number | None = None, *, axis: int = -1
+    concentration: Numbers, base: Number | None = None, *, axis: int = -1
 ) -> Values:
     """The differential entropy of Dir(a): log B(a) - Σ (a_k - 1) E[log x_k]."""
     a = _positive(concentration, "concentration")
@@ -186,7 +187,7 @@ def dirichlet_entropy(
 
 
 def dirichlet_kl(
-    posterior: ArrayLike, prior: ArrayLike, base: Number | None = None, *, axis: int = -1
+    posterior: Numbers, prior: Numbers, base: Number | None = None, *, axis: int = -1
 ) -> Values:
     """KL(Dir(a) ‖ Dir(b)) = log B(b) - log B(a) + Σ (a_k - b_k) E_a[log x_k].
 
@@ -200,10 +201,10 @@ def dirichlet_kl(
 
 
 def gaussian_kl(
-    mean_p: ArrayLike,
-    std_p: ArrayLike,
-    mean_q: ArrayLike,
-    std_q: ArrayLike,
+    mean_p: Numbers,
+    std_p: Numbers,
+    mean_q: Numbers,
+    std_q: Numbers,
     base: Number | None = None,
 ) -> Values:
     """KL(N(μ_p, σ_p²) ‖ N(μ_q, σ_q²)) = log(σ_q / σ_p) + (σ_p² + (μ_p - μ_q)²) / 2σ_q² - ½."""
@@ -235,7 +236,7 @@ def _raised_terms(p: NDArray, q: NDArray) -> tuple[NDArray, NDArray]:
     return terms, p.shape[1] - num_raised - raised.sum(0) + both
 
 
-def _joint(joint: ArrayLike, marginals: Marginals | None) -> tuple[NDArray, NDArray]:
+def _joint(joint: Numbers, marginals: Marginals | None) -> tuple[NDArray, Values]:
     """p(x, y) and p(x) p(y)."""
     if marginals is None:
         table = _distribution(_table(joint), "joint", (-2, -1), None)
@@ -247,7 +248,7 @@ def _joint(joint: ArrayLike, marginals: Marginals | None) -> tuple[NDArray, NDAr
     return table, p_x * p_y
 
 
-def _table(joint: ArrayLike) -> NDArray:
+def _table(joint: Numbers) -> NDArray:
     table = _non_negative(joint, "joint")
     if table.ndim < 2:
         raise ValueError(f"joint must have two axes or more, got shape {table.shape}")
@@ -255,15 +256,13 @@ def _table(joint: ArrayLike) -> NDArray:
 
 
 def _distributions(
-    p: ArrayLike, q: ArrayLike, axis: int, dx: Number | None, broadcast: bool = True
+    p: Numbers, q: Numbers, axis: int, dx: Number | None, broadcast: bool = True
 ) -> tuple[NDArray, NDArray]:
     p, q = _measures(p, q, axis, broadcast)
     return _distribution(p, "p", axis, dx), _distribution(q, "q", axis, dx)
 
 
-def _measures(
-    p: ArrayLike, q: ArrayLike, axis: int, broadcast: bool = True
-) -> tuple[NDArray, NDArray]:
+def _measures(p: Numbers, q: Numbers, axis: int, broadcast: bool = True) -> tuple[NDArray, NDArray]:
     p, q = _non_negative(p, "p"), _non_negative(q, "q")
     if broadcast:
         p, q = (np.array(x, ndmin=max(p.ndim, q.ndim, 1), copy=None) for x in (p, q))
@@ -273,7 +272,7 @@ def _measures(
 
 
 def _distribution(
-    values: ArrayLike, name: str, axis: int | tuple[int, int], dx: Number | None
+    values: Numbers, name: str, axis: int | tuple[int, int], dx: Number | None
 ) -> NDArray:
     array = _non_negative(values, name)
     if array.ndim == 0:
@@ -286,21 +285,21 @@ def _distribution(
     return array / total
 
 
-def _probabilities(values: ArrayLike, name: str) -> NDArray:
+def _probabilities(values: Numbers, name: str) -> NDArray:
     array = _non_negative(values, name)
     if array.max(initial=0) > 1:
         raise ValueError(f"{name} must be at most 1, got {array.max()}")
     return array
 
 
-def _positive(values: ArrayLike, name: str) -> NDArray:
+def _positive(values: Numbers, name: str) -> NDArray:
     array = _non_negative(values, name)
     if not array.all():
         raise ValueError(f"{name} must be positive, got 0")
     return array
 
 
-def _non_negative(values: ArrayLike, name: str) -> NDArray:
+def _non_negative(values: Numbers, name: str) -> NDArray:
     array = np.asarray(values, dtype=np.float64)
     for extreme in (array.min(initial=0), array.max(initial=0)):
         if not 0 <= extreme < np.inf:
@@ -327,6 +326,6 @@ def _xlogx(x: NDArray) -> NDArray:
     return x * np.log(np.maximum(x, _TINY))  # vectorised, unlike scipy's xlogy
 
 
-def _log(x: NDArray) -> NDArray:
+def _log(x: Values) -> Values:
     with np.errstate(divide="ignore"):
         return np.log(x)

@@ -1,7 +1,7 @@
 """Tables with a row per document, each with the corpus's ids and metadata.
 
 Metadata columns are passed on unchanged. A column of ours whose name they take gets the prefix
-"ldavi_".
+"ldavi_", except that `id` is not repeated where the metadata's `id` already holds the ids.
 """
 
 from collections.abc import Callable, Iterator
@@ -13,6 +13,7 @@ import pandas as pd
 from ldavi import checks, information
 from ldavi.corpus import Corpus
 from ldavi.diagnostics import blocks
+from ldavi.diagnostics.bound import document_terms
 from ldavi.diagnostics.tables import largest, topic_columns, with_metadata
 from ldavi.topic_model import TopicModel
 
@@ -34,6 +35,7 @@ def document_table(model: TopicModel, corpus: Any) -> pd.DataFrame:
 def document_tables(model: TopicModel, corpus: Any) -> Iterator[pd.DataFrame]:
     """`document_table` in consecutive pieces of bounded size, for writing out a large store."""
     corpus = model.align(corpus)
+    id_column = _id_column(corpus)
     for block, concentration in blocks.concentration_blocks(model, corpus):
         rows, lengths = np.arange(block.start, block.stop), corpus.lengths[block]
         weights = concentration / concentration.sum(1, keepdims=True)
@@ -48,7 +50,7 @@ def document_tables(model: TopicModel, corpus: Any) -> Iterator[pd.DataFrame]:
         if model.is_variational:
             columns.append(("elbo_per_token", _elbo_per_token(model, corpus, block, concentration)))
         columns += zip(model.labels, weights.T, strict=True)
-        table = with_metadata(corpus, rows, [("id", blocks.ids_of(corpus, rows))], columns)
+        table = with_metadata(corpus, rows, id_column(rows), columns)
         yield table.set_axis(pd.RangeIndex(block.start, block.stop))
 
 
@@ -60,15 +62,15 @@ def top_documents(model: TopicModel, corpus: Any, *, num_docs: int = 5) -> pd.Da
     corpus = model.align(corpus)
     best, weights = _best(model, corpus, num_docs, model.num_topics, lambda mixes: mixes.T)
     (topics, ranks), rows = np.indices(best.shape).reshape(2, -1), best.ravel()
-    columns = {
-        **topic_columns(model, topics),
-        "rank": ranks + 1,
-        "row": rows,
-        "id": blocks.ids_of(corpus, rows),
-        "weight": weights.ravel(),
-        "num_tokens": corpus.lengths[rows],
-    }
-    return with_metadata(corpus, rows, list(columns.items()), [])
+    columns = [
+        *topic_columns(model, topics).items(),
+        ("rank", ranks + 1),
+        ("row", rows),
+        *_id_column(corpus)(rows),
+        ("weight", weights.ravel()),
+        ("num_tokens", corpus.lengths[rows]),
+    ]
+    return with_metadata(corpus, rows, columns, [])
 
 
 def similar_documents(
@@ -87,8 +89,16 @@ def similar_documents(
         model, corpus, count + 1, 1, lambda mix: -information.js(mix, target)[None]
     )
     rows, js = best[best != row][:count], -scores[best != row][:count]
-    columns = [("row", rows), ("id", blocks.ids_of(corpus, rows)), ("js", js)]
+    columns = [("row", rows), *_id_column(corpus)(rows), ("js", js)]
     return with_metadata(corpus, rows, columns, [])
+
+
+def _id_column(corpus: Corpus) -> Callable[[np.ndarray], list[tuple[str, Any]]]:
+    """A function from rows to our `id` column, or to none if the metadata's says the same."""
+    theirs = corpus.metadata.get("id")
+    if theirs is not None and all(str(a) == b for a, b in zip(theirs, corpus.ids, strict=True)):
+        return lambda rows: []
+    return lambda rows: [("id", blocks.ids_of(corpus, rows))]
 
 
 def _best(
@@ -113,8 +123,6 @@ def _best(
 def _elbo_per_token(
     model: TopicModel, corpus: Corpus, block: slice, concentration: np.ndarray
 ) -> np.ndarray:
-    from ldavi.diagnostics.bound import document_terms  # needs JAX, unlike the rest
-
     elbo = np.asarray(document_terms(model, corpus.counts[block], concentration)["elbo"])
     lengths = corpus.lengths[block]
     return np.divide(elbo, lengths, out=np.zeros(len(elbo)), where=lengths > 0)
