@@ -1,0 +1,104 @@
+"""Prevalence by whichever metadata columns read as groups, numbers or dates."""
+
+import re
+from collections.abc import Hashable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ldavi import diagnostics
+from ldavi.corpus import Corpus
+from ldavi.topic_model import TopicModel
+
+MAX_COLUMNS = 8
+MAX_GROUPS = 30
+MAX_NAME_LENGTH = 80  # a column with longer values is prose
+MAX_DOCS = 200_000  # a larger corpus is sampled, as metadata is read into memory
+FEW_NUMBERS = 10  # so few, unless they are years, are codes for groups and not a scale
+DOCS_PER_BIN = 20
+NUM_DRAWS = 300
+
+IDENTIFIER = re.compile(r"(?i:(.*[_ .])?id|index|row|unnamed: \d+|)|.*[a-z]I[dD]")
+DATE = re.compile(r"\d{4}-\d\d")
+
+
+def trends(model: TopicModel, corpus: Corpus, *, with_names: bool) -> list[dict[str, Any]]:
+    """A record for each usable column, scales first. `model` holds this corpus's γ."""
+    is_sample = len(corpus) > MAX_DOCS
+    if is_sample:
+        model, corpus = _sample(model, corpus)
+    metadata, found = corpus.metadata, []
+    for column in metadata.columns.drop_duplicates(keep=False):
+        values = metadata[column][corpus.lengths > 0].dropna()
+        plan = None if IDENTIFIER.fullmatch(str(column)) else _plan(values[values != ""])
+        if plan and (with_names or plan[0] != "names"):
+            found.append((column, *plan))
+    found.sort(key=lambda plan: plan[1] not in ("dates", "numbers"))
+    sampled = {"sample": len(corpus) if is_sample else None}
+    return [_trend(model, corpus, *plan) | sampled for plan in found[:MAX_COLUMNS]]
+
+
+def value_text(value: Any) -> str:
+    """A metadata value as the page shows it; "" if it is missing."""
+    if pd.isna(value) is True:
+        return ""
+    text = f"{value:.10g}" if isinstance(value, float) else str(value)
+    return text.removesuffix(" 00:00:00")[:MAX_NAME_LENGTH]
+
+
+def _sample(model: TopicModel, corpus: Corpus) -> tuple[TopicModel, Corpus]:
+    rows = diagnostics.sample_documents(corpus, MAX_DOCS)
+    concentration = model.doc_topic_concentration[rows]
+    model = replace(model, doc_topic_concentration=concentration, fingerprint=None)
+    return model, corpus.subset(rows)
+
+
+def _plan(values: pd.Series) -> tuple[str, int | None] | None:
+    """A column's kind ("dates", "numbers", "codes" or "names") and its bins; None if it has none."""
+    if values.dtype == object and not values.map(pd.api.types.is_scalar).all():
+        return None
+    distinct = pd.Series(values.unique())
+    if len(distinct) < 2:
+        return None
+    is_few = len(distinct) <= MAX_GROUPS
+    bins = None if is_few else int(np.clip(len(values) // DOCS_PER_BIN, 5, MAX_GROUPS))
+    if values.dtype.kind in "iuf":
+        if not np.isfinite(distinct.to_numpy(float)).all():
+            return None
+        is_scale = len(distinct) > FEW_NUMBERS or distinct.between(1000, 2200).all()
+        return "numbers" if is_scale else "codes", bins
+    if values.dtype.kind == "M" or _are_dates(distinct):
+        return "dates", bins
+    repeats = 2 * len(distinct) <= len(values)
+    is_short = is_few and distinct.astype(str).str.len().max() <= MAX_NAME_LENGTH
+    return ("names", None) if repeats and is_short else None
+
+
+def _are_dates(values: pd.Series) -> bool:
+    return bool(DATE.match(str(values.iloc[0])) and _dates(values).notna().all())
+
+
+def _dates(values: pd.Series) -> pd.Series:
+    return pd.to_datetime(values.astype(str), format="ISO8601", errors="coerce", utc=True)
+
+
+def _trend(
+    model: TopicModel, corpus: Corpus, column: Hashable, kind: str, bins: int | None
+) -> dict[str, Any]:
+    """Dates are milliseconds since 1970, and estimates are indexed by topic and then by group."""
+    table = diagnostics.prevalence(model, corpus, column, bins=bins, num_draws=NUM_DRAWS)
+    first = table[table["topic"] == 0]
+    if kind == "dates":
+        groups = _dates(first["group"]).dt.as_unit("ms").astype("int64").tolist()
+    elif kind == "numbers":
+        groups = first["group"].astype(float).tolist()
+    else:
+        groups = [value_text(group) for group in first["group"]]
+    estimates = {
+        name: table[name].to_numpy().reshape(len(groups), -1).T.round(4).tolist()
+        for name in ("prevalence", "lower", "upper")
+    }
+    about = {"column": column, "kind": kind, "isBinned": bins is not None, "groups": groups}
+    return {**about, "sizes": first["num_docs"].tolist(), **estimates}
