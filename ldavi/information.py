@@ -95,7 +95,7 @@ def pairwise_js(
     backward = forward if q is None else _raised_terms(second, first)[0]
     floors = first.min(1)[:, None] + second.min(1)
     total = forward + backward.T + shared * _xlogx(floors)
-    divergence = np.log(2) - (total + (entropy(first)[:, None] + entropy(second))) / 2
+    divergence = np.log(2) - (total + (entropy(first[:, None]) + entropy(second))) / 2
     if q is None:
         np.fill_diagonal(divergence, 0.0)
     return np.clip(divergence, 0.0, np.log(2)) / _unit(base)
@@ -160,7 +160,7 @@ def mutual_information(
         joint, independent = _joint(joint, None)
     else:
         joint = _table(joint)
-        independent = _integrate(joint, -1, dx)[..., None] * _integrate(joint, -2, dx)[..., None, :]
+        independent = joint.sum(-1, keepdims=True) * joint.sum(-2, keepdims=True) * dx**2
     total = _integrate(_integrate(rel_entr(joint, independent), -1, dx), -1, dx)
     return np.maximum(total, 0.0) / _unit(base)
 

@@ -67,7 +67,7 @@ def annealed_gap(
 
     The cost is that of `num_steps` × `num_chains` Gibbs sweeps. `truth` is what `ldavi.simulate`
     returned with this corpus. It gives the upper bound, which holds only if the model has the
-    simulation's K and priors; anything else is refused.
+    simulation's K and priors (anything else is refused) and was fitted without sight of the truth.
     """
     model.require_q("annealed_gap")
     corpus, rng = model.align(corpus), np.random.default_rng(seed)
@@ -114,7 +114,7 @@ def _schedule(num_steps: int, num_tokens: int | float) -> np.ndarray:
 
 
 def _true_posterior(truth: Truth, model: TopicModel, corpus: Corpus) -> np.ndarray:
-    """Weights of p(z | θ, φ, W). (θ, φ) made W, so it is an exact posterior draw, and so is this z."""
+    """Weights of p(z | θ, φ, W). (θ, φ) made W, so with such a z it is a posterior draw."""
     if truth.topic_word.shape != model.topic_word.shape or len(truth.doc_topic) != len(corpus):
         raise ValueError(
             f"truth has {len(truth.doc_topic)} documents and topics of shape "

@@ -1,6 +1,8 @@
 """Draws from q in ArviZ's container: InferenceData under ArviZ 0.x, a DataTree under 1.x."""
 
+import os
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from importlib.metadata import version
 from typing import Any
 
@@ -155,20 +157,23 @@ def _draw_topics(
     needed = np.union1d(words, counts.indices)
     concentration = lump_rest(model.topic_word_concentration, needed)
     cells, shown = counts[:, needed].tocoo(), needed.searchsorted(words)
-    topic_word, log_likelihood = [], []
-    for log_mix in log_doc_topic:
+
+    def draw(log_mix: np.ndarray, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         log_topics = log_dirichlet(concentration, 1, rng)[0]
-        topic_word.append(np.exp(log_topics[:, shown]))
         per_cell = cells.data * _log_word_probabilities(log_mix, log_topics, cells)
-        log_likelihood.append(np.bincount(cells.row, per_cell, len(log_mix)))
+        return np.exp(log_topics[:, shown]), np.bincount(cells.row, per_cell, len(log_mix))
+
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        draws = pool.map(draw, log_doc_topic, rng.spawn(len(log_doc_topic)))
+        topic_word, log_likelihood = zip(*draws, strict=True)
     return np.array(topic_word), np.array(log_likelihood, np.float64)
 
 
 def _log_word_probabilities(
     log_mix: np.ndarray, log_topics: np.ndarray, cells: sparse.coo_array | sparse.coo_matrix
 ) -> np.ndarray:
-    """log Σ_k θ_dk φ_kw for each cell: by a matrix product, and again in logs if that underflows."""
-    direct = (np.exp(log_mix) @ np.exp(log_topics))[cells.row, cells.col]
+    """log Σ_k θ_dk φ_kw for each cell: directly, and again in logs where that underflows."""
+    direct = np.einsum("ck,ck->c", np.exp(log_mix)[cells.row], np.exp(log_topics).T[cells.col])
     lost = direct < 1e-290
     logs = np.log(np.where(lost, 1.0, direct))
     if lost.any():

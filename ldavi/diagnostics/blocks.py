@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 from jaxtyping import Float, Int
 
 from ldavi import checks
@@ -15,12 +16,13 @@ BLOCK_ENTRIES = 2**21
 """The most stored counts in a block, and the most entries in a dense table made for one."""
 
 
-def row_blocks(corpus: Corpus, width: int) -> Iterator[slice]:
+def row_blocks(corpus: Corpus, width: int = 1) -> Iterator[slice]:
     """Consecutive runs of rows, sized for a table with `width` entries per row."""
     starts, start = corpus.counts.indptr, 0
+    most_rows = BLOCK_ENTRIES // max(width, 64)  # ids and metadata take room too
     while start < len(corpus):
         limit = starts.dtype.type(min(int(starts[start]) + BLOCK_ENTRIES, int(starts[-1])))
-        stop = min(int(starts.searchsorted(limit, "right")) - 1, start + BLOCK_ENTRIES // width)
+        stop = min(int(starts.searchsorted(limit, "right")) - 1, start + most_rows)
         stop = max(stop, start + 1)
         yield slice(start, stop)
         start = stop
@@ -48,7 +50,9 @@ def concentration_of(
     """γ for some rows of an aligned corpus: stored for the training corpus, else inferred."""
     if model.is_training(corpus):
         return np.asarray(model.doc_topic_concentration[rows], np.float64)
-    return np.asarray(model.fixed_topics.infer(corpus.subset(rows)), np.float64)
+    return np.asarray(
+        model.fixed_topics.infer(Corpus(corpus.counts[rows], corpus.vocabulary)), np.float64
+    )
 
 
 def sample_documents(
@@ -71,6 +75,20 @@ def checked_rows(corpus: Corpus, docs: Rows | None) -> Int[np.ndarray, " docs"]:
 
 def ids_of(corpus: Corpus, rows: Rows) -> list[str]:
     return [corpus.ids[row] for row in np.asarray(rows).tolist()]
+
+
+def metadata_of(corpus: Corpus, rows: Int[np.ndarray, " docs"]) -> pd.DataFrame:
+    """The metadata of some rows. A store reads only those, so its columns and types are theirs."""
+    if corpus.store:
+        return corpus.subset(rows).metadata
+    return corpus.metadata.iloc[rows].reset_index(drop=True)
+
+
+def metadata_blocks(corpus: Corpus) -> Iterator[tuple[Int[np.ndarray, " docs"], pd.DataFrame]]:
+    """Each block's rows and metadata."""
+    for block in row_blocks(corpus):
+        rows = np.arange(block.start, block.stop)
+        yield rows, metadata_of(corpus, rows)
 
 
 def whole_counts(counts: np.ndarray, purpose: str) -> np.ndarray:

@@ -5,6 +5,7 @@ Metadata columns are passed on unchanged. A column of ours whose name they take 
 """
 
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -29,28 +30,27 @@ def document_table(model: TopicModel, corpus: Any) -> pd.DataFrame:
       It is 0 for an empty document, and left out for a point estimate.
     - E_q[θ_dk], in a column per topic named by its label. These come last and sum to 1.
     """
-    return pd.concat(document_tables(model, corpus))
+    corpus = model.align(corpus)
+    # As one table, a store's metadata is read whole, so that a column has one type throughout.
+    return pd.concat(
+        document_tables(model, replace(corpus, store=None) if corpus.store else corpus)
+    )
 
 
 def document_tables(model: TopicModel, corpus: Any) -> Iterator[pd.DataFrame]:
-    """`document_table` in consecutive pieces of bounded size, for writing out a large store."""
+    """`document_table` in consecutive pieces of bounded size, all with the same columns."""
     corpus = model.align(corpus)
-    id_column = _id_column(corpus)
+    names: dict[Any, None] = {}
+    has_ids = True
+    for rows, metadata in blocks.metadata_blocks(corpus):
+        names |= dict.fromkeys(metadata.columns)
+        has_ids = has_ids and _has_ids(corpus, rows, metadata)
     for block, concentration in blocks.concentration_blocks(model, corpus):
-        rows, lengths = np.arange(block.start, block.stop), corpus.lengths[block]
-        weights = concentration / concentration.sum(1, keepdims=True)
-        main = topic_columns(model, weights.argmax(1))
-        columns = [
-            ("num_tokens", lengths),
-            ("empty", lengths == 0),
-            ("main_topic", main["topic"]),
-            ("main_label", main["label"]),
-            ("entropy", information.entropy(weights)),
-        ]
-        if model.is_variational:
-            columns.append(("elbo_per_token", _elbo_per_token(model, corpus, block, concentration)))
-        columns += zip(model.labels, weights.T, strict=True)
-        table = with_metadata(corpus, rows, id_column(rows), columns)
+        rows = np.arange(block.start, block.stop)
+        metadata = blocks.metadata_of(corpus, rows)
+        metadata = metadata.reindex(columns=list(names)) if corpus.store else metadata
+        ids = [] if has_ids else [("id", blocks.ids_of(corpus, rows))]
+        table = with_metadata(metadata, ids, _document_columns(model, corpus, block, concentration))
         yield table.set_axis(pd.RangeIndex(block.start, block.stop))
 
 
@@ -66,11 +66,11 @@ def top_documents(model: TopicModel, corpus: Any, *, num_docs: int = 5) -> pd.Da
         *topic_columns(model, topics).items(),
         ("rank", ranks + 1),
         ("row", rows),
-        *_id_column(corpus)(rows),
+        ("id", blocks.ids_of(corpus, rows)),
         ("weight", weights.ravel()),
         ("num_tokens", corpus.lengths[rows]),
     ]
-    return with_metadata(corpus, rows, columns, [])
+    return _listing(corpus, rows, columns)
 
 
 def similar_documents(
@@ -86,19 +86,41 @@ def similar_documents(
     row = corpus.ids.index(document) if isinstance(document, str) else document
     target = blocks.concentration_of(model, corpus, blocks.checked_rows(corpus, np.array([row])))
     best, scores = _best(
-        model, corpus, count + 1, 1, lambda mix: -information.js(mix, target)[None]
+        model, corpus, count + 1, 1, lambda mix: -information.js(mix[None], target)
     )
     rows, js = best[best != row][:count], -scores[best != row][:count]
-    columns = [("row", rows), *_id_column(corpus)(rows), ("js", js)]
-    return with_metadata(corpus, rows, columns, [])
+    columns = [("row", rows), ("id", blocks.ids_of(corpus, rows)), ("js", js)]
+    return _listing(corpus, rows, columns)
 
 
-def _id_column(corpus: Corpus) -> Callable[[np.ndarray], list[tuple[str, Any]]]:
-    """A function from rows to our `id` column, or to none if the metadata's says the same."""
-    theirs = corpus.metadata.get("id")
-    if theirs is not None and all(str(a) == b for a, b in zip(theirs, corpus.ids, strict=True)):
-        return lambda rows: []
-    return lambda rows: [("id", blocks.ids_of(corpus, rows))]
+def _document_columns(
+    model: TopicModel, corpus: Corpus, block: slice, concentration: np.ndarray
+) -> list[tuple[str, Any]]:
+    lengths, weights = corpus.lengths[block], concentration / concentration.sum(1, keepdims=True)
+    main = topic_columns(model, weights.argmax(1))
+    columns = [
+        ("num_tokens", lengths),
+        ("empty", lengths == 0),
+        ("main_topic", main["topic"]),
+        ("main_label", main["label"]),
+        ("entropy", information.entropy(weights)),
+    ]
+    if model.is_variational:
+        elbo = document_terms(model, corpus.counts[block], concentration)["elbo"].to_numpy()
+        columns.append(("elbo_per_token", elbo / np.where(lengths > 0, lengths, np.inf) + 0.0))
+    return [*columns, *zip(model.labels, weights.T, strict=True)]
+
+
+def _listing(corpus: Corpus, rows: np.ndarray, columns: list[tuple[str, Any]]) -> pd.DataFrame:
+    """Some documents' columns, and then their metadata."""
+    metadata = blocks.metadata_of(corpus, rows)
+    if _has_ids(corpus, rows, metadata):
+        columns = [column for column in columns if column[0] != "id"]
+    return with_metadata(metadata, columns, [])
+
+
+def _has_ids(corpus: Corpus, rows: np.ndarray, metadata: pd.DataFrame) -> bool:
+    return "id" in metadata and list(map(str, metadata["id"])) == blocks.ids_of(corpus, rows)
 
 
 def _best(
@@ -118,11 +140,3 @@ def _best(
         kept = np.array([largest(score, count, corpus.lengths[rows]) for score, rows in pairs])
         best, scores = np.take_along_axis(best, kept, 1), np.take_along_axis(scores, kept, 1)
     return best, scores
-
-
-def _elbo_per_token(
-    model: TopicModel, corpus: Corpus, block: slice, concentration: np.ndarray
-) -> np.ndarray:
-    elbo = np.asarray(document_terms(model, corpus.counts[block], concentration)["elbo"])
-    lengths = corpus.lengths[block]
-    return np.divide(elbo, lengths, out=np.zeros(len(elbo)), where=lengths > 0)

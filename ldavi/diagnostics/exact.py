@@ -196,7 +196,7 @@ def _relabelling(
 
 
 def _log_permanent(logs: Float[np.ndarray, "draws topics topics"]) -> Float[np.ndarray, " draws"]:
-    """log Σ_σ exp Σ_k logs[k, σ(k)], by recursion on the set of columns that the first rows took."""
+    """log Σ_σ exp Σ_k logs[k, σ(k)], by recursion on the set of columns already taken."""
     size = logs.shape[-1]
     partial = np.zeros((len(logs), 2**size))
     for subset in range(1, 2**size):

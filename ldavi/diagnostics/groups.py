@@ -9,7 +9,7 @@ from jaxtyping import Float
 
 from ldavi import checks
 from ldavi.corpus import Corpus
-from ldavi.diagnostics.blocks import mix_blocks
+from ldavi.diagnostics.blocks import metadata_blocks, mix_blocks
 from ldavi.diagnostics.tables import topic_columns
 from ldavi.topic_model import TopicModel
 
@@ -59,12 +59,7 @@ def prevalence(
 
 def _groups(corpus: Corpus, by: Hashable, bins: int | str | None) -> tuple[np.ndarray, pd.Index]:
     """Each document's group number, -1 if it is left out, and the groups in order."""
-    if by not in corpus.metadata.columns:
-        raise ValueError(f"no metadata column {by!r}; there are {list(corpus.metadata.columns)}")
-    values = corpus.metadata[by].reset_index(drop=True)
-    values = values[(corpus.lengths > 0) & values.notna() & (values != "")]
-    if values.empty:
-        raise ValueError(f"no document with tokens has a value in {by!r}")
+    values = _values(corpus, by)
     if isinstance(values.iloc[0], list | dict):
         raise ValueError(f"{by!r} holds lists or objects; grouping needs one value per document")
     found, groups = pd.factorize(values if bins is None else _binned(values, bins), sort=True)
@@ -79,6 +74,25 @@ def _groups(corpus: Corpus, by: Hashable, bins: int | str | None) -> tuple[np.nd
     codes = np.full(len(corpus), -1)
     codes[values.index] = np.argsort(order)[found]
     return codes, groups[order]
+
+
+def _values(corpus: Corpus, by: Hashable) -> pd.Series:
+    """The column, indexed by row, for the documents that have tokens and a value."""
+    names: dict[Hashable, None] = {}
+    pieces = []
+    for rows, metadata in metadata_blocks(corpus):
+        names |= dict.fromkeys(metadata.columns)
+        if by in metadata:
+            column = metadata[by].set_axis(rows)
+            pieces.append(column[(corpus.lengths[rows] > 0) & column.notna() & (column != "")])
+    if by not in names:
+        raise ValueError(f"no metadata column {by!r}; there are {list(names)}")
+    pieces = [piece for piece in pieces if len(piece)]
+    if not pieces:
+        raise ValueError(f"no document with tokens has a value in {by!r}")
+    # A store can read 1999 as a number in one block and as text in another.
+    is_mixed = len({piece.dtype.kind == "O" for piece in pieces}) > 1
+    return pd.concat([piece.astype(str) if is_mixed else piece for piece in pieces])
 
 
 def _binned(values: pd.Series, bins: int | str) -> pd.Series:

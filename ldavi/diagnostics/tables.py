@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ldavi.corpus import Corpus
 from ldavi.topic_model import TopicModel
 
 
@@ -25,14 +24,13 @@ def topic_columns(model: TopicModel, topics: np.ndarray) -> dict[str, Any]:
 
 
 def with_metadata(
-    corpus: Corpus, rows: np.ndarray, before: list[tuple[str, Any]], after: list[tuple[str, Any]]
+    metadata: pd.DataFrame, before: list[tuple[str, Any]], after: list[tuple[str, Any]]
 ) -> pd.DataFrame:
-    """Named columns on either side of the metadata of some rows.
+    """Named columns on either side of some documents' metadata.
 
     The metadata is never renamed or overwritten: a column of ours whose name is taken gets the
     prefix "ldavi_".
     """
-    metadata = corpus.metadata.iloc[rows].reset_index(drop=True)
     taken = set(metadata.columns)
 
     def table(columns: list[tuple[str, Any]]) -> pd.DataFrame:
@@ -48,7 +46,9 @@ def with_metadata(
 
 
 def largest(scores: np.ndarray, count: int, tie_break: np.ndarray) -> np.ndarray:
-    """The positions of the `count` highest scores, best first; ties go by `tie_break`, then order."""
-    last = max(len(scores) - count, 0)
-    close = np.flatnonzero(scores >= np.partition(scores, last)[last : last + 1])
+    """Where the `count` highest scores are, best first. Ties go by `tie_break`, then order."""
+    # The best of each run of 256 are scores too, so their count-th is a floor for the cut. It is
+    # far quicker than np.partition, which slows down on the many ties of a smoothed topic.
+    peaks = np.sort(np.maximum.reduceat(scores, np.arange(0, len(scores), 256)))
+    close = np.flatnonzero(scores >= (peaks[-count] if count <= len(peaks) else -np.inf))
     return close[np.lexsort((-tie_break[close].astype(float), -scores[close]))[:count]]

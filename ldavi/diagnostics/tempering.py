@@ -145,7 +145,7 @@ def _sweep(path: Path, state: _State, beta: Any, uniforms: Any) -> tuple[_State,
 
 
 def _draw(weights: jax.Array, uniform: jax.Array) -> jax.Array:
-    """Invert the cumulative weights by a plain search, which is linear in K; XLA's cumsum is not."""
+    """The index at which the running sum of the weights passes `uniform` times their total."""
     return lax.while_loop(
         lambda at: (at[1] >= weights[at[0]]) & (at[0] < len(weights) - 1),
         lambda at: (at[0] + 1, at[1] - weights[at[0]]),

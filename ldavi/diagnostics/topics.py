@@ -18,7 +18,9 @@ DEAD_SHARE = 0.01
 DUPLICATE_JS = 0.1
 """Two live topics are duplicates below this Jensen-Shannon divergence, in nats."""
 BACKGROUND_KL = 0.5
-"""A topic is background below this fraction of the median topic's distinctness (see `_flags`)."""
+"""A background topic has less than this fraction of the median live topic's `kl_corpus`."""
+BACKGROUND_DISTINCTNESS = 0.85
+"""And less than this fraction of the median distinctness, so that size alone never flags it."""
 
 _MESSAGES = {
     "dead": "It explains almost none of the tokens. Try fewer topics.",
@@ -42,7 +44,7 @@ def topic_table(
     - `kl_phi`: KL(q(φ_k) ‖ p(φ_k)), the topic's term in the bound. Variational models only.
     - `exclusivity`: the mean of φ_kw / Σ_j φ_jw over the most probable words; from 0 to 1.
     - `nearest_topic`, `nearest_js`: the closest other topic (the topic itself if K = 1).
-    - `npmi`, `umass`, `c_v`, `absent_words`: `coherence` of the most probable words. Needs a corpus.
+    - `npmi`, `umass`, `c_v`, `absent_words`: the most probable words' `coherence` in `corpus`.
     - `dead`, `duplicate`, `background`: flags, which `topic_flags` explains.
 
     A `from_topics` model has no `share` or `dead` without a corpus.
@@ -78,7 +80,7 @@ def topic_flags(table: pd.DataFrame) -> pd.DataFrame:
 
 
 def _word_frequencies(model: TopicModel, corpus: Corpus | None) -> np.ndarray:
-    """One extra token, spread as the model spreads it, keeps KL finite on words the corpus lacks."""
+    """One extra token, spread as the model would, keeps KL finite on words the corpus lacks."""
     return words.word_distribution(model) + (0 if corpus is None else corpus.word_counts)
 
 
@@ -97,12 +99,18 @@ def _flags(model: TopicModel, corpus: Corpus | None, table: pd.DataFrame) -> dic
         divergence = np.asarray(information.kl(model.topic_word, words.word_distribution(model)))
     live = shares * model.num_topics >= DEAD_SHARE
     close = topic_distances(model).to_numpy() + np.eye(model.num_topics) < DUPLICATE_JS
-    # A large topic shapes the corpus, so its KL is at most -log share. Distinctness is the part
-    # of that which it reaches: 1 if its words are its own, 0 if they are the corpus's.
-    distinctness = divergence / -np.log(np.clip(shares, 1e-12, 1 - 1e-12))
-    typical = np.median(distinctness[live]) if live.sum() > 1 else 0.0
     return {
         "dead": ~live,
         "duplicate": live & close[:, live].any(1),
-        "background": live & (distinctness < BACKGROUND_KL * typical),
+        "background": live & _is_background(divergence, shares, live),
     }
+
+
+def _is_background(divergence: np.ndarray, shares: np.ndarray, live: np.ndarray) -> np.ndarray:
+    """A large topic shapes the corpus, so its KL from it is at most -log share. Distinctness is the
+    part of that which it reaches: 1 if its words are its own, and 0 if they are the corpus's."""
+    if live.sum() < 2:
+        return np.zeros_like(live)
+    distinctness = divergence / -np.log(np.clip(shares, 1e-12, 1 - 1e-12))
+    is_close = divergence + 1e-9 < BACKGROUND_KL * np.median(divergence[live])
+    return is_close & (distinctness < BACKGROUND_DISTINCTNESS * np.median(distinctness[live]))

@@ -30,9 +30,8 @@ def topic_shares(model: TopicModel, corpus: Any = None) -> Float[np.ndarray, " t
     if corpus is None:
         return _normalised(training_tokens(model))
     corpus, tokens = model.align(corpus), np.zeros(model.num_topics)
-    prior = model.alpha if model.is_variational else 0.0
     for rows, concentration in concentration_blocks(model, corpus):
-        tokens += corpus.lengths[rows] @ _normalised(np.maximum(concentration - prior, 0))
+        tokens += corpus.lengths[rows] @ _normalised(np.maximum(concentration - model.alpha, 0))
     return _normalised(tokens)
 
 
@@ -40,7 +39,8 @@ def training_tokens(model: TopicModel) -> Float[np.ndarray, " topics"]:
     """Each topic's expected tokens in the training corpus; all 0 if the model does not know."""
     if model.is_variational:
         return np.maximum(model.topic_word_concentration - model.eta, 0).sum(1, dtype=np.float64)
-    return np.asarray(model.doc_topic_concentration.sum(0, dtype=np.float64))
+    docs = model.doc_topic_concentration
+    return np.maximum(docs.sum(0, dtype=np.float64) - len(docs) * model.alpha, 0)
 
 
 def word_distribution(model: TopicModel, corpus: Any = None) -> Float[np.ndarray, " words"]:
