@@ -29,7 +29,9 @@ def align(
         return _align_corpus(documents, vocabulary, preprocessing)
     if _is_matrix(documents):
         return _align_corpus(Corpus.from_counts(documents), vocabulary, preprocessing)
-    items = [documents] if isinstance(documents, str) else inputs.listed(documents, "documents")
+    items: Any = (
+        [documents] if isinstance(documents, str) else inputs.listed(documents, "documents")
+    )
     if inputs.holds_pairs(items):
         return Corpus(matrices.from_pairs(items, len(vocabulary)), vocabulary, preprocessing)
     if _holds_rows(items):

@@ -178,8 +178,9 @@ class Corpus:
 
 def _labels(ids: Any, metadata: Any, num_docs: int) -> dict[str, Any]:
     ids = None if ids is None else tuple(map(str, documents.listed(ids, "ids")))
-    metadata = None if metadata is None else tables.checked_frame(metadata)
-    for name, values in ("ids", ids), ("rows of metadata", metadata):
+    metadata = None if metadata is None else tables.checked(metadata)
+    rows = metadata.rows if isinstance(metadata, tables.Records) else metadata
+    for name, values in ("ids", ids), ("rows of metadata", rows):
         if values is not None and len(values) != num_docs:
             raise ValueError(f"there are {len(values)} {name} for {num_docs} documents")
     return {"_ids": ids, "_metadata": metadata}

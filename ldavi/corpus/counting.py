@@ -6,6 +6,7 @@ phrases and frequency limits are settled, so memory follows the vocabulary and n
 
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -45,7 +46,8 @@ class Spool:
     """Blocks of tokens that can be read again and again."""
 
     def __init__(self, folder: Path | None) -> None:
-        self.file = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=folder)  # noqa: SIM115
+        place = None if folder is None else str(folder)
+        self.file = tempfile.SpooledTemporaryFile(SPOOL_IN_MEMORY, dir=place)  # noqa: SIM115
         self.sizes: list[tuple[int, int]] = []
 
     def append(self, tokens: Tokens) -> None:
@@ -62,7 +64,8 @@ class Spool:
             )
 
     def __del__(self) -> None:
-        self.file.close()
+        with suppress(OSError):  # a full disk has been reported already
+            self.file.close()
 
 
 class Terms(NamedTuple):
@@ -171,7 +174,7 @@ def _word_rules(
         preprocessing,
         languages=codes,
         stop_words=frozenset(fold(word) for word in chain(listed, options.extra_stop_words)),
-        min_length=options.min_length or (1 if own_tokens else 2),
+        min_length=int(options.min_length or (1 if own_tokens else 2)),
         stem=codes[0] if options.stem else None,
     )
 
@@ -248,13 +251,17 @@ def _why_empty(num_docs: int, dropped: dict[str, int]) -> str:
         for option, count in zip(options, dropped.values(), strict=True)
         if count
     ]
+    if not num_docs:
+        return "there are no documents"
     cause = ", ".join(causes) or "they have no tokens"
     return f"the vocabulary of the {counted(num_docs, 'document')} is empty: {cause}"
 
 
 def _notes(preprocessing: Preprocessing, common: list[str], num_docs: int) -> tuple[str, ...]:
-    names = " and ".join(languages.NAMES[code] for code in preprocessing.languages)
-    notes = [f"Language: {names or 'none recognised'}."]
+    segmented = preprocessing.tokenizer in SEGMENTERS
+    codes = [preprocessing.tokenizer] if segmented else preprocessing.languages
+    names = " and ".join(languages.NAMES[code] for code in codes)
+    notes = [f"Language: {names or 'none'}."]
     if preprocessing.min_df > 1:
         notes[0] += f" Kept words that are in at least {preprocessing.min_df:,} documents."
     if common:

@@ -8,11 +8,12 @@ import re
 import string
 import struct
 from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from ldavi.corpus.limits import MAX_WORD_LENGTH
 from ldavi.corpus.lookup import PieceTable
 from ldavi.corpus.preprocessing import Preprocessing
 from ldavi.corpus.segmenters import SEGMENTERS
@@ -71,9 +72,10 @@ class Encoder:
     ) -> None:
         self.preprocessing, self.id_of, self.breaks = preprocessing, id_of, breaks
         self.end = PACK(id_of(BREAK)) if breaks else b""
-        self.piece_ids = Memo(self._piece_ids).__getitem__
+        self.piece_ids = Memo(partial(_piece_ids, id_of, breaks)).__getitem__
         self.word_id = Memo(lambda word: PACK(id_of(word))).__getitem__
-        self.token_id = Memo(self._token_id).__getitem__
+        as_given = preprocessing.tokenizer in ("given", "custom")
+        self.token_id = Memo(partial(_token_id, id_of, as_given)).__getitem__
 
     @cached_property
     def table(self) -> PieceTable:
@@ -89,7 +91,10 @@ class Encoder:
 
     def _encode(self, document: Any) -> bytes:
         if not isinstance(document, str):
-            return b"".join(map(self.token_id, document))
+            try:
+                return b"".join(map(self.token_id, document))
+            except TypeError as error:
+                raise ValueError(f"each token must be a string ({error})") from error
         if self.preprocessing.tokenizer != "unicode":
             found = spans(document, self.preprocessing, self.breaks)
             return b"".join([self.word_id(word) for _, _, word in found])
@@ -99,18 +104,19 @@ class Encoder:
             pieces = _lowered(document).split()
         return b"".join(map(self.piece_ids, pieces))
 
-    def _piece_ids(self, piece: bytes) -> bytes:
-        if piece.isalpha():
-            return PACK(self.id_of(piece.decode().lower()))
-        text = piece.decode()
-        found = _with_breaks(text, unicode_spans(text)) if self.breaks else unicode_spans(text)
-        return b"".join([PACK(self.id_of(word)) for _, _, word in found])
 
-    def _token_id(self, token: Any) -> bytes:
-        if not isinstance(token, str | int | np.integer):
-            raise ValueError(f"a token must be a string, not {token!r}")
-        as_given = self.preprocessing.tokenizer in ("given", "custom")
-        return PACK(self.id_of(str(token) if as_given else normalise(str(token))))
+def _piece_ids(id_of: Callable[[str], int], breaks: bool, piece: bytes) -> bytes:
+    if piece.isalpha() and len(piece) <= MAX_WORD_LENGTH:
+        return PACK(id_of(piece.decode().lower()))
+    text = piece.decode()
+    found = _with_breaks(text, unicode_spans(text)) if breaks else unicode_spans(text)
+    return b"".join([PACK(id_of(word)) for _, _, word in found])
+
+
+def _token_id(id_of: Callable[[str], int], as_given: bool, token: Any) -> bytes:
+    if not isinstance(token, str | int | np.integer):
+        raise TypeError(repr(token))
+    return PACK(id_of(str(token) if as_given else normalise(str(token))))
 
 
 def spans(text: str, preprocessing: Preprocessing, breaks: bool) -> Iterator[Span]:

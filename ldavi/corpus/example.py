@@ -2,7 +2,6 @@
 
 import csv
 import gzip
-from functools import cache
 from pathlib import Path
 
 from ldavi.corpus.corpus import Corpus
@@ -21,7 +20,6 @@ def example_corpus() -> Corpus:
     """Passages of the State of the Union addresses since 1946, with president, party and year."""
     with gzip.open(example_path(), "rt", encoding="utf-8", newline="") as file:
         rows = list(csv.DictReader(file))
-    metadata = [dict(president=r["president"], party=r["party"], year=int(r["year"])) for r in rows]
-    return Corpus.from_texts(
-        [r["text"] for r in rows], ids=[r["id"] for r in rows], metadata=metadata
-    )
+    texts, ids = [row.pop("text") for row in rows], [row.pop("id") for row in rows]
+    metadata = [row | {"year": int(row["year"])} for row in rows]
+    return Corpus.from_texts(texts, ids=ids, metadata=metadata)

@@ -34,15 +34,30 @@ ENGLISH = """
     themselves then there therefore these they thing things this those though through throughout
     thus to too toward towards two under until up upon us very via was wasn't way we well went were
     weren't what whatever when where whether which while who whom whose why will with within without
-    won't would wouldn't yes yet you your yours yourself yourselves
+    won't would wouldn't yes yet you your yours yourself yourselves quot
 """
 
-FIRST_SHARE = 0.12  # of all tokens: running text has 30-60% stop words, and headlines 15%
-FURTHER_SHARE = 0.02
-MIN_DISTINCT = 3
+# Words that stopwordsiso lists although a topic can be about them, and light verbs that it lacks.
+TOPICAL = {
+    "de": "gott mann mensch menschen mittel ordnung recht rechte rechten startseite suche",
+    "es": "acuerdo empleo estados pais trabaja trabajan trabajar trabajo valor verdad",
+    "fr": "essai état force mine naturel naturelle naturelles parole pièce valeur voie",
+    "it": "citta città comprare consiglio forza futuro gruppo mondo paese registrazione uomo vita",
+    "pt": "apoio área conselho direita estado grupo obra povo sistema trabalhar trabalho viagem",
+    "ru": """белый вода война глаз голова голос город дверь деньги дорога душа жена женщина жизнь
+        земля книга комната люди мать машина мир мира москва народ нога ночь окно отец плечо работа
+        работать ребенок россия рука русский свет сила советский стол страна товарищ улица""",
+}
+LIGHT = {"ja": "思う 言う 行う 出来る 持つ 事 為 物 方 訳"}
+
+# The share of all tokens, and the number of distinct short words, that show a language.
+FIRST = 0.12, 3  # running text is 30-60% stop words, and headlines 15%
+FURTHER = 0.02, 10
+SPACED_RUN = 2.5  # characters between spaces, on average, in text that is already segmented
 UNSPACED_SHARE = 0.2  # of all letters
 KANA = regex.compile(r"[\p{Hiragana}\p{Katakana}]+")
 HAN = regex.compile(r"\p{Han}+")
+RUN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}]+( ?)")
 LETTERS = regex.compile(r"\p{L}+")
 OTHER_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]{25,}")
 
@@ -53,7 +68,8 @@ def stop_words(language: str) -> frozenset[str]:
         return frozenset(ENGLISH.split())
     import stopwordsiso
 
-    return frozenset(map(normalise, stopwordsiso.stopwords(language))) - {""}
+    listed = map(normalise, [*stopwordsiso.stopwords(language), *LIGHT.get(language, "").split()])
+    return frozenset(listed) - {"", *TOPICAL.get(language, "").split()}
 
 
 def language_codes(language: str | Iterable[str]) -> tuple[str, ...]:
@@ -72,28 +88,28 @@ def _code(name: str) -> str:
 def recognise(frequencies: Mapping[str, int], total: int) -> tuple[str, ...]:
     """The languages whose stop words account for most tokens, picked greedily.
 
-    Stop lists hold ordinary words of other languages too ("war", "state"), so a second language
-    needs several of its stop words among the corpus's commonest words.
+    Stop lists hold ordinary words of other languages too ("war", "state"), so a language needs
+    several of its short words among the corpus's commonest, and a further language needs more.
     """
     found: list[str] = []
     left = dict(frequencies)
     while True:
-        hits = {code: left.keys() & stop_words(code) for code in NAMES if code not in found}
-        if found:
-            hits = {code: {word for word in hits[code] if len(word) > 1} for code in hits}
-        tokens = {code: sum(left[word] for word in words) for code, words in hits.items()}
-        best = max(tokens, key=tokens.__getitem__)  # ties go to the first of NAMES
-        share, distinct = (
-            (FURTHER_SHARE, 5 * MIN_DISTINCT) if found else (FIRST_SHARE, MIN_DISTINCT)
-        )
-        if tokens[best] < share * total or len(hits[best]) < distinct:
-            return tuple(found) or (("en",) if tokens.get("en") else ())
+        share, distinct = FURTHER if found else FIRST
+        hits = {code: left.keys() & stop_words(code) for code in NAMES}
+        tokens = {
+            code: sum(left[word] for word in words)
+            for code, words in hits.items()
+            if sum(2 <= len(word) <= 3 for word in words) >= distinct
+        }
+        best = max(tokens, key=tokens.__getitem__, default="")  # ties go to the first of NAMES
+        if not best or tokens[best] < share * total:
+            return tuple(found) or (("en",) if hits["en"] else ())
         found.append(best)
         left = {word: count for word, count in left.items() if word not in hits[best]}
 
 
 def unspaced_language(sample: str) -> str | None:
-    """ "ja" or "zh" if the text needs segmenting. Other unspaced scripts are refused."""
+    """The code ja or zh if the text needs segmenting. Other unspaced scripts are refused."""
     if sample.isascii():
         return None
     kana, han, other, letters = (
@@ -104,7 +120,7 @@ def unspaced_language(sample: str) -> str | None:
             "this Thai, Lao, Khmer or Burmese text has no spaces between its words: add them, or "
             "pass a tokenizer, such as word_tokenize after pip install pythainlp"
         )
-    if kana + han <= UNSPACED_SHARE * letters:
+    if kana + han <= max(UNSPACED_SHARE * letters, SPACED_RUN * RUN.findall(sample).count(" ")):
         return None
     return "ja" if kana > 0.05 * han else "zh"
 

@@ -49,9 +49,7 @@ class Matcher:
         if word == BREAK or self.rules.is_stop_word(word) or self.rules.is_short(word):
             return DROPPED
         ids = self.phrases.ids if self.phrases else self.stem_columns
-        return ids.get(
-            self.rules.stems([word])[0], ids.get(word, UNKNOWN) if " " in word else UNKNOWN
-        )
+        return ids.get(self.rules.stems([word])[0], self.columns.get(word, UNKNOWN))
 
     def _given_tokens(self, text: str) -> list[str]:
         """How the model's own tokens were made is not known: try each piece as it stands first."""

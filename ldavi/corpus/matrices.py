@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from ldavi.corpus.limits import MAX_WORDS
+from ldavi.corpus.limits import MAX_COUNT, MAX_WORDS
 
 PIECE = 1 << 18  # entries handled at a time, so that a mapped matrix is never copied whole
 KEPT_DTYPES = (np.int32, np.int64, np.float32, np.float64)
@@ -50,13 +50,13 @@ def _check_structure(matrix: Any) -> None:
 
 def _smallest_count(counts: sparse.csr_array) -> float:
     smallest = float(counts.data.min()) if counts.nnz else 1.0
-    if smallest >= 0 and (counts.dtype.kind == "i" or np.isfinite(counts.data.max(initial=0))):
+    if smallest >= 0 and (counts.dtype == np.int32 or counts.data.max(initial=0) <= MAX_COUNT):
         return smallest
-    entry = np.flatnonzero(~np.isfinite(counts.data) | (counts.data < 0))[0]
+    entry = np.flatnonzero(~((counts.data >= 0) & (counts.data <= MAX_COUNT)))[0]
     row = np.searchsorted(counts.indptr, entry, side="right") - 1
     raise ValueError(
-        f"counts must be finite and not negative, but document {row} has {counts.data[entry]} "
-        f"for word {counts.indices[entry]}"
+        f"counts must be finite, not negative and at most {MAX_COUNT:.0e}, but document {row} has "
+        f"{counts.data[entry]} for word {counts.indices[entry]}"
     )
 
 
@@ -77,7 +77,7 @@ _EMPTY.has_canonical_format = True
 def from_tokens(ids: np.ndarray, lengths: np.ndarray, num_words: int) -> sparse.csr_array:
     """Count consecutive documents of `lengths` word ids each. Negative ids are left out."""
     shift = num_words.bit_length()
-    dtype = np.int32 if (len(lengths) + 1) << shift < 2**31 else np.int64
+    dtype: Any = np.int32 if (len(lengths) + 1) << shift < 2**31 else np.int64
     starts = np.arange(len(lengths) + 1, dtype=dtype) << shift
     keys = (starts[:-1].repeat(lengths) | ids).compress(ids >= 0)
     keys.sort()
@@ -128,7 +128,7 @@ def empty_rows(counts: sparse.csr_array) -> int:
     return int(np.count_nonzero(np.diff(counts.indptr) == 0))
 
 
-def total_dtype(counts: sparse.csr_array) -> type:
+def total_dtype(counts: sparse.csr_array) -> Any:
     return np.float64 if counts.dtype.kind == "f" else np.int64
 
 
@@ -181,7 +181,7 @@ def _in_order_of_id(mapping: Mapping) -> list[str]:
 
 def from_pairs(documents: Iterable[Any], num_words: int | None) -> sparse.csr_array:
     """Counts from lists of (word id, count), which is how gensim holds a corpus."""
-    rows = [np.asarray(list(document), np.float64) for document in documents]
+    rows = [np.asarray(document, np.float64) for document in documents]
     if any(row.size and row.shape[1:] != (2,) for row in rows):
         raise ValueError("each document must be a list of (word id, count) pairs")
     ids, data = np.concatenate([np.empty((0, 2)), *(row.reshape(-1, 2) for row in rows)]).T

@@ -51,12 +51,17 @@ def _as_numbers(cells: list[Any]) -> list[Any]:
     return cells
 
 
-def to_records(frame: Any) -> list[dict[str, Any]]:
-    rows = frame.to_dict("records") or [{}] * len(frame)
+def to_records(metadata: Any) -> list[dict[str, Any]] | None:
+    if metadata is None or isinstance(metadata, Records):
+        return None if metadata is None else list(metadata.rows)
+    rows = metadata.to_dict("records") or [{}] * len(metadata)
     return [{str(k): None if is_missing(v) else v for k, v in row.items()} for row in rows]
 
 
-def checked_frame(metadata: Any) -> Any:
+def checked(metadata: Any) -> Any:
+    """`Records` from a list of dicts, and a DataFrame from anything else that pandas takes."""
+    if isinstance(metadata, list) and all(isinstance(row, dict) for row in metadata):
+        return Records([dict(row) for row in metadata])
     import pandas as pd
 
     return pd.DataFrame(metadata).reset_index(drop=True)

@@ -4,7 +4,7 @@ import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +13,14 @@ from scipy import sparse
 from ldavi.corpus import alignment, matrices, store
 from ldavi.corpus.corpus import Corpus
 from ldavi.corpus.counting import Counted, count_words
-from ldavi.corpus.documents import batched
+from ldavi.corpus.documents import Document, batched
 from ldavi.corpus.matching import Matcher, matcher_for
-from ldavi.corpus.metadata import Records, to_records
+from ldavi.corpus.metadata import Records
 from ldavi.corpus.passages import cut_documents
 from ldavi.corpus.preprocessing import TextOptions
-from ldavi.corpus.readers import folders, formats, frames
+from ldavi.corpus.readers import folders, formats, frames, objects
 from ldavi.corpus.readers.files import STDIN
 from ldavi.corpus.readers.source import ReadOptions, Source, peek
-from ldavi.corpus.readers.vocabularies import find_vocabulary
-
-BLOCK_DOCS = 4096
 
 
 def read_corpus(
@@ -37,7 +34,7 @@ def read_corpus(
     """
     read_options, text_options = _split(options)
     if _is_store(source):
-        _check_unfiltered(text_options)
+        _refuse_unused(text_options)
         corpus = store.open_store(Path(source))
         return (
             corpus if like is None else alignment.align(corpus, like.vocabulary, like.preprocessing)
@@ -75,6 +72,8 @@ def prepare(
     read_options, text_options = _split(options)
     if _is_store(source):
         source = store.open_store(Path(source))
+    if isinstance(source, Corpus) and like is not None:
+        source, like = alignment.align(source, like.vocabulary, like.preprocessing), None
     with (
         store.writing(Path(out)) as writer,
         _opened(source, read_options, progress, writer) as opened,
@@ -112,12 +111,10 @@ def _is_store(source: Any) -> bool:
     return isinstance(source, str | os.PathLike) and store.is_store(Path(source))
 
 
-def _check_unfiltered(options: TextOptions) -> None:
+def _refuse_unused(options: TextOptions, reason: str = "the documents are already counts") -> None:
     for field in fields(options):
         if getattr(options, field.name) not in (field.default, []):
-            raise ValueError(
-                f"{field.name}= applies to text, and these documents are already counts"
-            )
+            raise ValueError(f"{field.name}= would have no effect: {reason}")
 
 
 @contextmanager
@@ -127,12 +124,12 @@ def _opened(
     if hasattr(source, "columns"):
         yield frames.read_frame(source, options)
         return
-    if isinstance(source, Corpus) or sparse.issparse(source):
+    if isinstance(source, Corpus) or getattr(source, "ndim", 0) == 2:
         source = [source]
     if not isinstance(source, str | os.PathLike):
         head, source = peek(source if isinstance(source, Iterable) else [source], 1)
         if head and not isinstance(head[0], str | os.PathLike):
-            yield _blocks_source(head[0], source, options, sink)
+            yield objects.read_objects(head[0], source, options, sink)
             return
     paths = folders.list_files(source)
     with _progress_bar(paths, progress) as advance:
@@ -157,77 +154,38 @@ def _progress_bar(paths: list[Path], progress: bool | None) -> Iterator[Callable
         yield lambda size: bar.advance(task, size)
 
 
-def _blocks_source(first: Any, items: Iterable[Any], options: ReadOptions, sink: Any) -> Source:
-    """Corpora or matrices, one after another. Their labels go to `sink` as they pass."""
-    if not (isinstance(first, Corpus) or hasattr(first, "shape")):
-        raise ValueError(
-            f"cannot read a {type(first).__name__}: give paths, a DataFrame, corpora or matrices"
-        )
-    vocabulary = find_vocabulary(STDIN, options, [])
-    if isinstance(first, Corpus):
-        source = Source("counts", (), [], vocabulary=vocabulary or first.vocabulary)
-        source = source._replace(preprocessing=first.preprocessing)
-    else:
-        source = Source(
-            "counts", (), [], vocabulary=vocabulary or matrices.numbered(first.shape[-1])
-        )
-
-    def blocks() -> Iterator[sparse.csr_array]:
-        for item in items:
-            if not isinstance(item, Corpus):
-                counts = matrices.canonical(item)
-                sink.add(counts.shape[0], None, None, None)
-                yield counts
-            elif item.vocabulary != getattr(first, "vocabulary", source.vocabulary):
-                raise ValueError("the corpora have different vocabularies: align them first")
-            else:
-                yield from _corpus_blocks(item, sink)
-
-    return source._replace(items=blocks())
-
-
-def _corpus_blocks(corpus: Corpus, sink: Any) -> Iterator[sparse.csr_array]:
-    for start in range(0, len(corpus), BLOCK_DOCS):
-        part = corpus.subset(slice(start, start + BLOCK_DOCS))
-        ids = None if corpus._ids is None else list(part.ids)
-        records = None if corpus._metadata is None else to_records(part.metadata)
-        sink.add(len(part), ids, part.texts, records)
-        yield part.counts
-
-
 def _count(
     source: Source, options: TextOptions, like: Any, sink: Any, scratch: Path | None
 ) -> Counted:
     matcher = None if like is None else matcher_for(like.vocabulary, like.preprocessing)
     if source.kind == "counts":
-        _check_unfiltered(options)
+        _refuse_unused(options)
         return _given_counts(source, matcher)
     raw = source.kind == "texts"
     if not raw:
         options.check_for_tokens()
-    items = (
-        cut_documents(source.items, options.passage_words)
-        if options.passage_words
-        else source.items
-    )
+    documents = source.items
+    if options.passage_words:
+        documents = cut_documents(documents, options.passage_words)
+    batches = _contents(documents, raw, sink)
+    if matcher is None:
+        return count_words(batches, options, raw, scratch)
+    _refuse_unused(replace(options, passage_words=None), "the model's own rules are used")
+    return alignment.match_documents(batches, matcher)
 
-    def contents() -> Iterator[list[Any]]:
-        for batch in batched(items, lambda document: len(document.content)):
-            texts, ids, records = map(list, zip(*batch, strict=True))
-            names = [
-                str(row) if name is None else name for row, name in enumerate(ids, sink.num_docs)
-            ]
-            sink.add(
-                len(batch),
-                names if any(ids) else None,
-                texts if raw else None,
-                records if any(records) else None,
-            )
-            yield texts
 
-    if matcher:
-        return alignment.match_documents(contents(), matcher)
-    return count_words(contents(), options, raw, scratch)
+def _contents(documents: Iterable[Document], raw: bool, sink: Any) -> Iterator[list[Any]]:
+    """Batches of texts or token lists. What else is kept of each document goes to `sink`."""
+    for batch in batched(documents, lambda document: len(document.content)):
+        contents, ids, records = map(list, zip(*batch, strict=True))
+        names = [str(row) if name is None else name for row, name in enumerate(ids, sink.num_docs)]
+        sink.add(
+            len(batch),
+            ids=names if any(ids) else None,
+            texts=contents if raw else None,
+            records=records if any(records) else None,
+        )
+        yield contents
 
 
 def _given_counts(source: Source, matcher: Matcher | None) -> Counted:

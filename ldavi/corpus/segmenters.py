@@ -22,7 +22,7 @@ def japanese_spans(text: str) -> Iterator[Span]:
     """Nouns, and independent verbs and adjectives in their dictionary form, by SudachiPy."""
     dictionary, is_content = _sudachi()
     if not hasattr(_per_thread, "sudachi"):
-        _per_thread.sudachi = dictionary.create()
+        _per_thread.sudachi = dictionary.tokenizer(fields={"pos", "dictionary_form"})
     for piece in JAPANESE_PIECE.finditer(text):
         offset = piece.start()
         for morpheme in filter(is_content, _per_thread.sudachi.tokenize(piece[0])):

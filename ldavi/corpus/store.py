@@ -145,3 +145,5 @@ def _remove_leftovers(folder: Path) -> None:
     for path in folder.iterdir():
         if ARRAYS.fullmatch(path.name) and path.name != current:
             shutil.rmtree(path, ignore_errors=True)
+        elif path.match(".store.*.partial.ldavi"):
+            path.unlink()

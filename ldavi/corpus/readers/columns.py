@@ -9,13 +9,14 @@ from ldavi.corpus.passages import count_words
 from ldavi.corpus.readers.source import ReadOptions, Source, peek
 from ldavi.corpus.words import LETTER, fold
 
-TEXT_NAMES = frozenset(
-    "text texts body content contents document documents fulltext abstract review reviews comment "
-    "comments message speech article description response answer feedback tweet sentence "
-    "transcript tokens texte texto testo tekst inhalt 本文 テキスト 内容 正文 文本".split()
-)
+TEXT_NAMES = (
+    "text", "texts", "body", "content", "contents", "document", "documents", "fulltext", "abstract",
+    "review", "reviews", "comment", "comments", "message", "speech", "article", "description",
+    "response", "answer", "feedback", "tweet", "sentence", "transcript", "tokens", "texte", "texto",
+    "testo", "tekst", "inhalt", "本文", "テキスト", "内容", "正文", "文本",
+)  # fmt: skip
 ID_NAMES = ("id", "docid", "documentid")
-OTHER_NAMES = frozenset("title label date year name author category class source url".split())
+OTHER_NAMES = ("title", "label", "date", "year", "name", "author", "category", "source", "url")
 SAMPLE_RECORDS = 1000
 PLAINLY_LONGER = 3  # times the words of any other column
 
@@ -82,6 +83,7 @@ def _text_column(sample: list[dict[str, Any]], names: list[str], where: str) -> 
         for name, value in record.items():
             text = _as_text(value)[:2000] if _is_text(value) else ""
             sizes[name] += count_words(text) if LETTER.search(text) else 0
+    sizes |= {name: 0 for name in names if _key(name) in ID_NAMES}
     ranked = sorted(names, key=sizes.__getitem__, reverse=True)
     longest, second, *_ = *(sizes[name] for name in ranked), 0, 0
     named = [n for n in names if _key(n) in TEXT_NAMES and PLAINLY_LONGER * sizes[n] > longest]

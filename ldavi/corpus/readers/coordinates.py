@@ -35,6 +35,7 @@ class Layout(NamedTuple):
     entries: int
     fields: int = 3
     symmetric: bool = False
+    either_way: bool = False  # the format does not say whether rows are documents or words
 
 
 def read_uci(file: TextFile, options: ReadOptions) -> Source:
@@ -53,7 +54,8 @@ def read_matrix_market(file: TextFile, options: ReadOptions) -> Source:
     if symmetric and rows != columns:
         raise file.error(1, f"a symmetric matrix cannot be {rows} x {columns}")
     fields = 1 if dense else 2 if pattern else 3
-    layout = Layout(rows, columns, rows * columns if dense else entries[0], fields, symmetric)
+    size = rows * columns if dense else entries[0]
+    layout = Layout(rows, columns, size, fields, symmetric, either_way=True)
     return _source(file, options, layout, blocks)
 
 
@@ -90,7 +92,7 @@ def _source(file: TextFile, options: ReadOptions, layout: Layout, blocks: Blocks
     vocabulary = find_vocabulary(file.path, options, file.notes)
     shape, entries = layout[:2], _entries(file, layout, blocks)
     size = layout.columns if vocabulary is None else len(vocabulary)
-    if size == layout.rows != layout.columns:
+    if layout.either_way and size == layout.rows != layout.columns:
         file.notes.append("The rows match the vocabulary, so the columns are the documents.")
         shape, entries = shape[::-1], (block[:, [1, 0, 2]] for block in entries)
     elif size < layout.columns:
@@ -144,7 +146,7 @@ def _parse(lines: list[str], layout: Layout, seen: int) -> np.ndarray | None:
         ids = values[:, :2] - 1
     counts = np.ones(len(values)) if layout.fields == 2 else values[:, -1]
     is_id = (ids >= 0) & (ids < layout[:2]) & (ids == np.floor(ids))
-    is_valid = is_id.all() and np.all(np.isfinite(counts) & (counts >= 0))
+    is_valid = is_id.all() and np.all((counts >= 0) & (counts <= limits.MAX_COUNT))
     return np.column_stack([ids, counts]) if is_valid else None
 
 

@@ -19,9 +19,13 @@ from ldavi.corpus import limits
 STDIN = Path("-")
 BLOCK = 1 << 20
 SAMPLE = 200_000  # bytes that chardet sees
-COMPRESSED = {b"\x1f\x8b": gzip.open, b"BZh91AY": bz2.open, b"\xfd7zXZ": lzma.open}
+COMPRESSED: list[tuple[bytes, Any]] = [
+    (rb"\x1f\x8b", gzip.open),
+    (rb"BZh\d1AY", bz2.open),
+    (rb"\xfd7zXZ", lzma.open),
+]
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz")
-NEEDS_DECODING = re.compile(rb"[\x00\x1b\x80-\xff]")  # NUL is for UTF-16, and ESC for ISO-2022
+NOT_ASCII = re.compile(rb"[\x80-\xff]|\x1b\$[B@]")  # the escape is that of ISO-2022-JP
 
 
 def plain_name(path: Path) -> Path:
@@ -118,18 +122,25 @@ class TextFile:
 
     def _blocks(self) -> Iterator[bytes]:
         with self._open() as raw:
-            meter, size = Metered(raw, self.advance), 0
-            file: Any = io.BufferedReader(meter, 1 << 16)
-            for magic, opener in COMPRESSED.items():
-                if file.peek(len(magic)).startswith(magic):
-                    file = opener(file)  # type: ignore[operator]
-                    break
+            meter = Metered(raw, self.advance)
+            file = io.BufferedReader(meter, 1 << 16)
+            start = file.peek(16)
+            opener = next((opener for magic, opener in COMPRESSED if re.match(magic, start)), None)
             try:
-                while block := file.read(BLOCK):
-                    check_expansion(self.name, meter.position, size := size + len(block))
-                    yield block
+                yield from self._unless_inflated(opener(file) if opener else file, meter)
             except (EOFError, OSError, zlib.error, lzma.LZMAError) as error:
                 raise ValueError(f"{self.name} is damaged or cut off: {error}") from error
+
+    def _unless_inflated(self, file: Any, meter: Metered) -> Iterator[bytes]:
+        """Blocks wait while they expand too much, so a refusal does not wait for their parsing."""
+        waiting, size = [], 0
+        while block := file.read(BLOCK):
+            check_expansion(self.name, meter.position, size := size + len(block))
+            waiting.append(block)
+            if size <= limits.MAX_EXPANSION * meter.position:
+                yield from waiting
+                waiting.clear()
+        yield from waiting
 
     def _decoded(self, blocks: Iterator[bytes]) -> Iterator[str]:
         """Plain ASCII says nothing about the encoding, so chardet is asked where that ends."""
@@ -138,12 +149,19 @@ class TextFile:
             block = next(blocks, b"")
             if not block:
                 return
-            if block.isascii() and b"\0" not in block and b"\x1b" not in block:
+            is_wide = line == 1 and b"\0" in block[:2]  # UTF-16 or UTF-32 with no BOM
+            if (
+                block.isascii()
+                and not is_wide
+                and not (b"\x1b" in block and NOT_ASCII.search(block))
+            ):
                 line += block.count(b"\n")
                 yield block.decode("ascii")
             else:
                 block += next(blocks, b"")
-                self.encoding = self._detect(block, line)
+                first = None if is_wide else NOT_ASCII.search(block)
+                start = max(first.start() - 1024, 0) if first else 0
+                self.encoding = self._detect(block[start:], line)
                 blocks = chain([block], blocks)
         decoder = codecs.getincrementaldecoder(self.encoding)()
         for block in chain(blocks, [b""]):
@@ -154,11 +172,9 @@ class TextFile:
             line += piece.count("\n")
             yield piece
 
-    def _detect(self, block: bytes, line: int) -> str:
+    def _detect(self, sample: bytes, line: int) -> str:
         import chardet
 
-        first = next(NEEDS_DECODING.finditer(block)).start()
-        sample = block[max(first - 1024, 0) :]
         found = chardet.detect(sample, max_bytes=SAMPLE, prefer_superset=True, compat_names=False)
         if found["encoding"] is None:
             raise self.error(line, "this is not text; if it is, set encoding=, or else format=")

@@ -2,7 +2,6 @@
 
 import errno
 import glob
-import mimetypes
 import os
 import re
 from collections import Counter
@@ -12,18 +11,15 @@ from pathlib import Path
 from typing import Any
 
 from ldavi.corpus.documents import Document
-from ldavi.corpus.readers.files import STDIN, plain_name
-from ldavi.corpus.readers.formats import COUNT_FORMATS, format_by_name, open_file
+from ldavi.corpus.readers.files import STDIN
+from ldavi.corpus.readers.formats import COUNT_FORMATS, format_by_name, is_unreadable, open_file
 from ldavi.corpus.readers.source import ReadOptions, Source
 from ldavi.corpus.readers.vocabularies import vocabulary_path
+from ldavi.corpus.store import is_store
 from ldavi.corpus.summary import counted
 
+MANY_FILES = 10
 CLUTTER = re.compile(r"\..*|~\$.*|.*~|__MACOSX|Thumbs\.db|desktop\.ini", re.IGNORECASE)
-NOT_TEXT = re.compile(
-    r"(?:image|audio|video|font)/|application/(?!xml|xhtml|x-tex|x-latex|x-subrip)"
-)
-OFFICE_SUFFIXES = (".docx", ".pptx", ".odt", ".epub", ".rtf", ".ldavi", ".pkl", ".npy", ".webp")
-MEDIA_TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own table, the same on any machine
 
 
 def is_one_file(source: Any) -> bool:
@@ -49,6 +45,9 @@ def _walk(path: Path) -> Iterator[Path]:
     if not path.is_dir() and not CLUTTER.fullmatch(path.name):
         yield path
     for folder, folders, names in os.walk(path, onerror=_unless_file):
+        if is_store(Path(folder)):  # perhaps the one that is being written
+            folders.clear()
+            continue
         folders[:] = [name for name in folders if not CLUTTER.fullmatch(name)]
         yield from (Path(folder, name) for name in names if not CLUTTER.fullmatch(name))
 
@@ -59,9 +58,9 @@ def _unless_file(error: OSError) -> None:
 
 
 def open_files(paths: list[Path], options: ReadOptions, advance: Callable[[int], Any]) -> Source:
-    """A text file is one document and a table many. The commoner sort is read, if both are here."""
+    """A text file is one document and a table many. Where both are present, one sort is read."""
     groups = _grouped(paths, options)
-    sort = max(groups, key=lambda sort: (len(groups[sort]), sort != "text"), default=None)
+    sort = max(groups, key=lambda sort: _weight(groups[sort]), default=None)
     if sort is None:
         raise ValueError(
             f"there is no text, table or counts among the {counted(len(paths), 'file')}"
@@ -84,12 +83,9 @@ def open_files(paths: list[Path], options: ReadOptions, advance: Callable[[int],
 def _grouped(paths: list[Path], options: ReadOptions) -> dict[str, list[Path]]:
     groups: dict[str, list[Path]] = {}
     for path in paths:
-        name, suffix = format_by_name(path), plain_name(path).suffix.lower()
-        if name is None and (
-            suffix in OFFICE_SUFFIXES or NOT_TEXT.match(MEDIA_TYPES.get(suffix, ""))
-        ):
+        if is_unreadable(path):
             continue
-        name = options.format or name or "text"
+        name = options.format or format_by_name(path) or "text"
         sort = "counts" if name in COUNT_FORMATS else "text" if name == "text" else "tables"
         groups.setdefault(sort, []).append(path)
     if options.text_column is not None and "tables" in groups:
@@ -97,6 +93,13 @@ def _grouped(paths: list[Path], options: ReadOptions) -> dict[str, list[Path]]:
     if len(groups.get("counts", ())) == 1 and vocabulary_path(groups["counts"][0]):
         return {"counts": groups["counts"]}
     return groups
+
+
+def _weight(paths: list[Path]) -> tuple[int, int]:
+    """Many texts outweigh their table of metadata, and one table outweighs its README."""
+    if len(paths) >= MANY_FILES:
+        return len(paths), 0
+    return 0, sum(path.stat().st_size for path in paths)
 
 
 def _skipped(paths: list[Path], chosen: list[Path]) -> list[str]:

@@ -1,5 +1,6 @@
 """Telling which format a file is in, and opening it with that format's reader."""
 
+import mimetypes
 import re
 from collections.abc import Callable
 from pathlib import Path
@@ -16,7 +17,7 @@ from ldavi.corpus.readers import (
     sheets,
 )
 from ldavi.corpus.readers.columns import is_known_name
-from ldavi.corpus.readers.files import STDIN, TextFile, plain_name
+from ldavi.corpus.readers.files import BLOCK, STDIN, TextFile, plain_name
 from ldavi.corpus.readers.source import ReadOptions, Source
 
 TEXT_READERS: dict[str, Callable[[TextFile, ReadOptions], Source]] = {
@@ -39,6 +40,11 @@ OTHER_SUFFIXES = {
     "tab": "tsv", "ndjson": "jsonl", "pq": "parquet", "xlsm": "xlsx", "xls": "xlsx", "ods": "xlsx",
     "dat": "ldac", "blei": "ldac", "lda-c": "ldac", "mtx": "mm",
 }  # fmt: skip
+NOT_TEXT = re.compile(
+    r"(?:image|audio|video|font)/|application/(?!xml|xhtml|x-tex|x-latex|x-subrip)"
+)
+OFFICE_SUFFIXES = (".docx", ".pptx", ".odt", ".epub", ".rtf", ".ldavi", ".pkl", ".npy", ".webp")
+MEDIA_TYPES = mimetypes.MimeTypes().types_map[True]  # Python's own table, the same on any machine
 JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"|\s*\[\s*"(?:[^"\\]|\\.)*+"\s*[,\]]')
 
 
@@ -50,11 +56,20 @@ def format_by_name(path: Path) -> str | None:
     return suffix if suffix in FORMATS and suffix != "text" else OTHER_SUFFIXES.get(suffix)
 
 
+def is_unreadable(path: Path) -> bool:
+    """Whether the name is that of a picture, a PDF, an archive or the like."""
+    suffix = plain_name(path).suffix.lower()
+    is_media = suffix in OFFICE_SUFFIXES or NOT_TEXT.match(MEDIA_TYPES.get(suffix, ""))
+    return bool(is_media) and format_by_name(path) is None
+
+
 def open_file(path: Path, options: ReadOptions, advance: Callable[[int], Any]) -> Source:
     """`advance` is told the number of bytes read, as they are read."""
     name = options.format or format_by_name(path)
     if name is not None and name not in FORMATS:
         raise ValueError(f"format={name!r} is not one of {', '.join(FORMATS)}")
+    if name is None and is_unreadable(path):
+        raise ValueError(f"{path} is not in a format that is read: save it as text, or set format=")
     if name in BINARY_READERS:
         if path == STDIN or plain_name(path) != path:
             raise ValueError(f"{name} can be read only from an uncompressed file, not from {path}")
@@ -79,7 +94,7 @@ def _check_options(name: str, options: ReadOptions, where: str) -> None:
 def _format_by_content(file: TextFile, options: ReadOptions) -> str:
     """For standard input and for names like .txt. Lines of text, unless plainly something else."""
     lines = file.head_lines(50)
-    whole = lines[:-1] or lines  # the last may be cut short
+    whole = lines if len(file.head) < BLOCK // 4 else lines[:-1]  # the last may be cut short
     if coordinates.BANNER.match(file.head):
         return "mm"
     if JSON_START.match(file.head):
@@ -91,7 +106,7 @@ def _format_by_content(file: TextFile, options: ReadOptions) -> str:
     ):
         return "uci"
     tabs = {line.strip().count("\t") for line in whole}
-    if len(tabs) == 1 and 0 not in tabs:
+    if len(whole) > 1 and len(tabs) == 1 and 0 not in tabs:
         return "tsv"
     cells = re.split(r"[,;\t|]", lines[0][:10_000]) if lines else []
     has_header = len(cells) > 1 and all(len(cell.split()) < 5 for cell in cells)

@@ -73,8 +73,8 @@ def _records(
                 f"{name}, line {line}: the row has {counted(len(cells), 'cell')} and the table has "
                 f"{counted(len(names), 'column')}; mend or quote the row, or set delimiter="
             )
-        if least > 1 and header and cells[1:] == header[1:] and cells[0].endswith(header[0]):
-            repeats += 1  # files that were joined end to end, each with its BOM
+        if least > 1 and cells == header:
+            repeats += 1  # files that were joined end to end
             continue
         record = dict(zip(names, cells, strict=False))
         for column in unused:

@@ -96,6 +96,8 @@ def _too_deep(value: Any, room: int) -> bool:
 
 def _unwrapped(top: dict[str, Any], notes: list[str]) -> Iterable[Any]:
     """The records in a file that is one object, in the layouts that pandas and web APIs write."""
+    if isinstance(top.get("text"), str):
+        return [top]
     values = list(top.values())
     if isinstance(top.get("columns"), list) and _all(top.get("data"), list):
         return _zipped(distinct_names(top["columns"]), top["data"])

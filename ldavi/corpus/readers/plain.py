@@ -35,7 +35,7 @@ def _lines(file: TextFile) -> Iterator[Document]:
 
 
 def read_mallet(file: TextFile, options: ReadOptions) -> Source:
-    """Lines of name, label and words. The words are kept as given, unless they are plainly prose."""
+    """Lines of name, label and words. The words are kept as given, unless they are prose."""
     lines = (MALLET_LINE.fullmatch(line) for line in file.head_lines(200))
     sample = [word for line in lines if line for word in (line[3] or line[6] or "").split()]
     marked = sum(len(word) > 1 and word[-1] in ".,;:!?。" for word in sample)

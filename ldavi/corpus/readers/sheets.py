@@ -29,7 +29,8 @@ def read_workbook(path: Path, options: ReadOptions) -> Source:
                 wanted = [s.name for s in sheets if s.visible == calamine.SheetVisibleEnum.Visible]
             else:
                 wanted = [find_name(options.sheet, names, "sheet", str(path))]
-            grids = {n: book.get_sheet_by_name(n).to_python(skip_empty_area=False) for n in wanted}
+            loaded = [book.get_sheet_by_name(name, load_merged_cells=False) for name in wanted]
+            grids = {sheet.name: sheet.to_python(skip_empty_area=False) for sheet in loaded}
     except (
         calamine.CalamineError,
         zipfile.BadZipFile,
