@@ -60,8 +60,10 @@ def _reduce_stress(
     """
     from scipy.spatial.distance import cdist
 
+    distances, pull = np.ascontiguousarray(distances), np.empty(distances.shape)
     for _ in range(100):
-        drawn = cdist(points, points)
-        pull = np.divide(distances, drawn, out=np.zeros_like(drawn), where=drawn > 1e-6)
+        cdist(points, points, out=pull)
+        pull[pull < 1e-6] = np.inf  # equal topics exert none
+        np.divide(distances, pull, out=pull)
         points = (pull.sum(1, keepdims=True) * points - pull @ points) / len(points)
     return points
