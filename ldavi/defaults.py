@@ -4,5 +4,5 @@ ALPHA = 0.1
 ETA = 0.01
 EFFORT = 1.0
 MAX_PASSES = 1000
-TOL = 0.005
+TOL = 0.01
 METHODS = "default", "cavi", "svi", "ml", "map"

@@ -29,7 +29,7 @@ class ElboTerms:
     """Σ_k KL(q(φ_k) ‖ p(φ))."""
     entropy_z: float
     """H[q(z)], which is inside `kl_z`."""
-    num_tokens: float
+    num_tokens: int | float
     """Divide by it for nats per token."""
     by_document: pd.DataFrame
     """id, num_tokens, log_likelihood, kl_z, kl_theta, entropy_z, and elbo, which omits kl_phi."""

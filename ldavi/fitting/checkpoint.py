@@ -14,6 +14,7 @@ import filelock
 import numpy as np
 
 from ldavi import storage
+from ldavi.corpus import Corpus
 from ldavi.inference.passes import Fitter
 from ldavi.trace import Trace
 
@@ -24,8 +25,15 @@ ASSUMED_RATE = 2e8  # bytes a second, until a checkpoint has been timed
 class Checkpoint:
     """The file at `path`, which belongs to one corpus and one set of settings."""
 
-    def __init__(self, path: Path, fitter: Fitter, key: str, size: int) -> None:
-        self._path, self._fitter, self._key = path, fitter, key
+    def __init__(
+        self, path: Path, fitter: Fitter, corpus: Corpus, settings: Mapping[str, Any], init: Any
+    ) -> None:
+        self._path, self._fitter = path, fitter
+        digest = hashlib.sha256(json.dumps([settings, corpus.fingerprint]).encode())
+        for array in fitter.alpha, fitter.eta, [] if init is None else init:
+            digest.update(np.ascontiguousarray(array))
+        self._key = digest.hexdigest()
+        size = 4 * len(fitter.alpha) * (len(corpus) + corpus.num_words)
         self._due = time.perf_counter() + (0.005 + size / ASSUMED_RATE) / SHARE
 
     def restore(self) -> list[dict[str, Any]]:
@@ -45,7 +53,8 @@ class Checkpoint:
                 "repeat that fit to finish it, or delete the file"
             )
         self._fitter.set_priors(np.array(arrays["alpha"]), np.array(arrays["eta"]))
-        self._fitter.start(arrays["concentration"], arrays["doc_counts"])
+        self._fitter.set_concentration(arrays["concentration"])
+        self._fitter.set_doc_counts(arrays["doc_counts"])
         return Trace.from_arrays(arrays).rows()
 
     def save_if_due(self, rows: list[dict[str, Any]]) -> None:
@@ -53,7 +62,7 @@ class Checkpoint:
         if not fitter.workers.gather(np.array(began >= self._due))[0]:
             return
         arrays = {
-            "concentration": fitter.concentration().astype(np.float32),
+            "concentration": fitter.concentration(),
             "doc_counts": fitter.doc_counts(),
             "alpha": fitter.alpha,
             "eta": fitter.eta,
@@ -62,14 +71,6 @@ class Checkpoint:
         if fitter.workers.process == 0:
             storage.write(self._path, "checkpoint", {"key": self._key}, arrays)
         self._due = began + (time.perf_counter() - began) / SHARE
-
-
-def key(settings: Mapping[str, Any], *arrays: np.ndarray) -> str:
-    """A hash of all that decides a fit's course."""
-    digest = hashlib.sha256(json.dumps(settings, sort_keys=True).encode())
-    for array in arrays:
-        digest.update(np.ascontiguousarray(array))
-    return digest.hexdigest()
 
 
 @contextmanager

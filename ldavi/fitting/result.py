@@ -13,17 +13,15 @@ from ldavi.topic_model import TopicModel, default_labels
 def current_model(
     corpus: Corpus, fitter: Fitter, objective: Objective, running: bool, copy: bool
 ) -> TopicModel:
-    """γ = α + n, and λ = η + S from the last pass or, with `running`, as the minibatches left it."""
+    """γ = α + n, with the `running` λ that SVI left or, in the warm-up, λ = η + S of the pass."""
     counts = fitter.doc_counts()
     docs = doc_table(corpus, counts.shape[1]) if copy else counts
     np.multiply(counts, np.float32(objective.doc_scale), out=docs)
     docs += fitter.alpha.astype(np.float32)
     if running:
-        topics = np.maximum(fitter.concentration(), fitter.eta)
+        topics = np.maximum(fitter.concentration(), fitter.eta, dtype=float, order="C")
     else:
-        topics = fitter.word_counts()
-        topics *= objective.word_scale
-        topics += fitter.eta
+        topics = np.add(fitter.word_counts(), fitter.eta, dtype=float, order="C")
     return TopicModel(
         doc_topic_concentration=docs,
         topic_word_concentration=topics,

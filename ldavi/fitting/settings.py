@@ -11,6 +11,7 @@ from ldavi.corpus import Corpus, align
 from ldavi.defaults import METHODS
 from ldavi.inference.objective import Objective
 
+TERMS = "z", "theta", "phi"
 AUTO = "auto"
 FIRST_ALPHA, FIRST_ETA = 0.1, 0.01  # where learned priors start
 LEAST_PRIOR = 1e-10  # below it, products of priors underflow in float32
@@ -37,6 +38,7 @@ def resolve_priors(
     alpha: Any,
     eta: Any,
     seed_words: Mapping[str, Sequence[str]] | None,
+    method: str,
 ) -> Priors:
     """The priors that a fit starts with."""
     learn_alpha, learn_eta = (isinstance(prior, str) and prior == AUTO for prior in (alpha, eta))
@@ -45,6 +47,12 @@ def resolve_priors(
     for name, prior in ("alpha", alpha), ("eta", eta):
         if prior.min() < LEAST_PRIOR:
             raise ValueError(f"{name} must be at least {LEAST_PRIOR}, but it holds {prior.min()}")
+    if method == "ml":
+        if seed_words:
+            raise ValueError('seed_words shape the prior eta, which method="ml" ignores')
+        return Priors(np.full(num_topics, LEAST_PRIOR), np.array(LEAST_PRIOR), False, False)
+    if method == "map" and (learn_alpha or learn_eta):
+        raise ValueError('method="map" cannot learn priors: give numbers for alpha and eta')
     if seed_words:
         if learn_eta:
             raise ValueError('seed_words shape eta, so eta must be a number, not "auto"')
@@ -79,15 +87,15 @@ def _seed_counts(corpus: Corpus, num_topics: int, seeds: Mapping[str, Sequence[s
     return counts
 
 
-def resolve_objectives(kl_weight: KlWeight, method: str, max_passes: int) -> list[Objective]:
+def resolve_objectives(kl_weight: Any, method: str, max_passes: int) -> list[Objective]:
     """The objective of each exact pass. The last one holds from then on."""
     if method not in METHODS:
         raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
     if callable(kl_weight):
         kl_weight = [kl_weight(number) for number in range(max_passes)]
-    if not isinstance(kl_weight, list | tuple) and not np.ndim(kl_weight):  # type: ignore[arg-type]
-        kl_weight = [kl_weight]  # type: ignore[list-item]
-    objectives = [_objective(weights) for weights in kl_weight]  # type: ignore[union-attr]
+    if not isinstance(kl_weight, list | tuple) and not np.ndim(kl_weight):
+        kl_weight = [kl_weight]
+    objectives = [_objective(weights) for weights in kl_weight]
     if not objectives:
         raise ValueError("kl_weight is an empty schedule")
     while len(objectives) > 1 and objectives[-1] == objectives[-2]:
@@ -102,22 +110,26 @@ def resolve_objectives(kl_weight: KlWeight, method: str, max_passes: int) -> lis
 
 
 def _objective(weights: Any) -> Objective:
-    terms = Objective._fields[:3]
     if not isinstance(weights, Mapping):
-        weights = dict.fromkeys(terms, weights)
+        weights = dict.fromkeys(TERMS, weights)
     for term in weights:
-        if term not in terms:
-            raise ValueError(f"kl_weight has the key {term!r}: the terms are {', '.join(terms)}")
-    return Objective(*(checks.number("kl_weight", weights.get(term, 1.0)) for term in terms), False)  # type: ignore[call-arg]
+        if term not in TERMS:
+            raise ValueError(f"kl_weight has the key {term!r}: the terms are {', '.join(TERMS)}")
+    z, theta, phi = (checks.number("kl_weight", weights.get(term, 1.0)) for term in TERMS)
+    return Objective(z, theta, phi)
 
 
-def describe_prior(prior: Any) -> Any:
-    """A prior as it is recorded in the model's settings. The model itself holds the arrays."""
-    return prior if isinstance(prior, str) else "array" if np.ndim(prior) else float(prior)
-
-
-def describe_objectives(objectives: list[Objective]) -> Any:
-    """The shortest `kl_weight` that gives these objectives."""
-    named = [dict(zip(each._fields[:3], each[:3], strict=True)) for each in objectives]
-    short = [each["z"] if len(set(each.values())) == 1 else each for each in named]
-    return short if len(short) > 1 else short[0]
+def describe(
+    alpha: Any, eta: Any, objectives: list[Objective], seed_words: Mapping[str, Any] | None
+) -> dict[str, Any]:
+    """These arguments as JSON, for the model's settings. The model itself holds array priors."""
+    priors = {
+        name: prior if isinstance(prior, str) else "array" if np.ndim(prior) else float(prior)
+        for name, prior in (("alpha", alpha), ("eta", eta))
+    }
+    named = [dict(zip(TERMS, objective, strict=False)) for objective in objectives]
+    weights = [each["z"] if len(set(each.values())) == 1 else each for each in named]
+    return priors | {
+        "kl_weight": weights if len(weights) > 1 else weights[0],
+        "seed_words": {name: list(map(str, words)) for name, words in (seed_words or {}).items()},
+    }

@@ -1,56 +1,82 @@
-"""Where a fit starts, and whether it has room to."""
+"""Where a fit starts: from a model, from a table, or from a short search with spare topics."""
 
-from pathlib import Path
+from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
-import psutil
 
 from ldavi import checks
 from ldavi.corpus import Corpus
-from ldavi.inference import shards
-from ldavi.inference.devices import Workers
+from ldavi.fitting.progress import Report
+from ldavi.fitting.settings import Priors
+from ldavi.inference import schedule, spares
+from ldavi.inference.objective import Objective
+from ldavi.inference.passes import Fitter
 from ldavi.topic_model import TopicModel
 
-TABLES = 12  # float32 copies of λ at the peak, besides one for each worker
-CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+NOISE = 0.34  # the spread of a word's first counts over the topics, relative to their mean
 
 
-def first_concentration(
-    corpus: Corpus, num_topics: int, eta: np.ndarray, init: Any, seed: int
-) -> np.ndarray:
-    """λ before the first pass: `init`, or each word's count shared unevenly among the topics."""
-    if init is None:
-        noise = np.random.default_rng(seed).random((corpus.num_words, num_topics), np.float32)
-        shares = (corpus.word_counts / num_topics).astype(np.float32)[:, None]
-        return ((0.83 + 0.34 * noise) * shares).T + eta.astype(np.float32)
-    if isinstance(init, TopicModel):
-        if init.num_words == corpus.num_words and init.vocabulary != corpus.vocabulary:
-            raise ValueError("init has another vocabulary: fit `init.align(corpus)` instead")
-        table = init.topic_word_concentration
-    else:
-        table = checks.positive("init", init, or_zero=True)
-    if table.shape != (num_topics, corpus.num_words):
-        raise ValueError(f"init has shape {table.shape}, not {(num_topics, corpus.num_words)}")
-    if isinstance(init, TopicModel) and init.is_variational:
+class Start:
+    """All that comes before the exact passes.
+
+    `search` fits a model with more topics, so it has no bound on this one and no rows in the trace.
+    """
+
+    def __init__(self, corpus: Corpus, priors: Priors, init: Any, settings: Mapping[str, Any]):
+        self._corpus, self._priors, self._seed = corpus, priors, settings["seed"]
+        self.topics = None if init is None else _given_topics(corpus, priors, init)
+        self._doc_counts = None
+        if isinstance(init, TopicModel) and init.is_variational and init.is_training(corpus):
+            self._doc_counts = np.maximum(init.doc_topic_concentration - init.alpha, 0)
+        search, warm_up = schedule.search_and_warm_up(schedule.Size.of(corpus), settings["effort"])
+        interchangeable = np.ptp(priors.alpha) == 0 and priors.eta.ndim < 2
+        if settings["method"] != "default" or self._doc_counts is not None:
+            search, warm_up = [], []
+        elif init is not None:
+            search = []
+        elif not interchangeable or len(priors.alpha) == 1:
+            search, warm_up = [], search + warm_up
+        self.search = search
+        self.warm_up = warm_up[max(len(warm_up) - int(0.8 * settings["max_passes"]), 0) :]
+
+    def apply(self, fitter: Fitter, report: Report) -> None:
+        """Give the fitter its first λ and n."""
+        alpha, eta = self._priors[:2]
+        rng = np.random.default_rng(self._seed)
+        fitter.set_doc_counts(self._doc_counts)
+        if not self.search:
+            topics = self._shared_out(len(alpha), rng) if self.topics is None else self.topics
+            return fitter.set_concentration(topics)
+        num_topics = len(alpha) + spares.num_spares(len(alpha))
+        fitter.set_priors(np.full(num_topics, alpha[0]), eta)
+        fitter.set_concentration(self._shared_out(num_topics, rng))
+        for number, planned in enumerate(self.search, -len(self.search)):
+            for _ in fitter.sweep(planned, Objective(), rng, partial(report, number)):
+                pass
+        counts = np.maximum(fitter.concentration() - eta.astype(np.float32), 1e-20)
+        fitter.set_priors(alpha, eta)
+        return fitter.set_concentration(spares.merge(counts, len(alpha)) + eta.astype(np.float32))
+
+    def _shared_out(self, num_topics: int, rng: np.random.Generator) -> np.ndarray:
+        """λ with each word's count shared a little unevenly among the topics."""
+        noise = rng.random((self._corpus.num_words, num_topics), np.float32)
+        shares = (self._corpus.word_counts / num_topics).astype(np.float32)[:, None]
+        return ((1 + NOISE * (noise - 0.5)) * shares).T + self._priors.eta.astype(np.float32)
+
+
+def _given_topics(corpus: Corpus, priors: Priors, init: Any) -> np.ndarray:
+    """λ from `init`. A table of probabilities is scaled to the corpus's tokens."""
+    shape = len(priors.alpha), corpus.num_words
+    is_model = isinstance(init, TopicModel)
+    table = (
+        init.topic_word_concentration if is_model else checks.positive("init", init, or_zero=True)
+    )
+    if table.shape != shape:
+        raise ValueError(f"init has shape {table.shape}, not {shape}")
+    if is_model and init.vocabulary not in (corpus.vocabulary, tuple(map(str, range(shape[1])))):
+        raise ValueError("init has another vocabulary: fit `init.align(corpus)` instead")
+    if is_model and init.is_variational:
         return table
-    topics = TopicModel.from_topics(table).topic_word
-    return eta + topics * (corpus.num_tokens / num_topics)
-
-
-def check_memory(corpus: Corpus, num_topics: int, workers: Workers) -> None:
-    """Refuse a fit whose tables cannot fit in memory."""
-    words, topics = shards.table_shape(corpus.num_words, num_topics)
-    docs = 0 if corpus.store else 3 * len(corpus)
-    needed = 4 * topics * (words * (TABLES + len(workers.devices)) + docs)
-    available = psutil.virtual_memory().total
-    if CONTAINER_LIMIT.exists() and (limit := CONTAINER_LIMIT.read_text().strip()).isdigit():
-        available = min(available, int(limit))
-    if workers.lead.platform != "cpu":
-        available = min(available, workers.lead.memory_stats()["bytes_limit"])
-    if needed > available:
-        raise ValueError(
-            f"{num_topics:,} topics over {corpus.num_words:,} words and {len(corpus):,} documents "
-            f"need about {needed / 1e9:,.1f} GB of memory, and there are {available / 1e9:,.1f} GB: "
-            "use fewer topics or words, or keep the documents on disk with `ldavi prepare`"
-        )
+    return priors.eta + TopicModel.from_topics(table).topic_word * (corpus.num_tokens / shape[0])

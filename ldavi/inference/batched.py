@@ -57,8 +57,8 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         iteration, moving, n = carry
         new = sweep(lambda n: rule.refining(n, iteration), n, add_counts, jnp.zeros_like(n))
         moved = jnp.abs(new - n).sum(1, keepdims=True)
-        still = moving & rule.limits.unsettled(iteration + 1, moved)
-        return iteration + 1, still, jnp.where(moving, new, n)
+        still = moving & rule.refinement.unsettled(iteration + 1, moved)
+        return iteration + 1, still, jnp.where(moving, rule.refinement.next(n, new), n)
 
     def record(totals: Local, docs: Array, words: Array, counts: Array, r: Array) -> Local:
         expected, logs = counts * r, rule.log_likelihood(words)
@@ -70,8 +70,9 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
             totals.word_counts.at[words].add(expected),
         )
 
-    moving = in_step & rule.limits.unsettled(jnp.int32(0), jnp.float32(jnp.inf))
-    *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, local.doc_counts))
+    moving = in_step & rule.refinement.unsettled(jnp.int32(0), jnp.float32(jnp.inf))
+    n = jnp.where(in_step, rule.refinement.first(local.doc_counts, rule.active), local.doc_counts)
+    *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, n))
     if local.word_counts is None:
         return local._replace(doc_counts=n)
     start = Local(*(jnp.where(in_step, 0, old) for old in local[:2]), 0 * local.word_counts)

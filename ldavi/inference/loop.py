@@ -56,13 +56,13 @@ def _document(
 
     def unsettled(carry: tuple[Array, ...]) -> Array:
         iteration, moved, *_ = carry
-        return rule.limits.unsettled(iteration, moved)
+        return rule.refinement.unsettled(iteration, moved)
 
     def refine(carry: tuple[Array, ...]) -> tuple[Array, ...]:
         iteration, _, n, surveys = carry
         vote = rule.refining(n, iteration)
         new, surveys = sweep(vote, lambda n, word, count, r: n + count * r, zero, surveys)
-        return iteration + 1, jnp.abs(new - n).sum(), new, surveys
+        return iteration + 1, jnp.abs(new - n).sum(), rule.refinement.next(n, new), surveys
 
     def record(totals: tuple[Array, ...], word: Array, count: Array, r: Array) -> Any:
         word_counts, n, entropy, likelihood = totals
@@ -74,7 +74,8 @@ def _document(
             likelihood if logs is None else likelihood + expected * logs,
         )
 
-    start = jnp.int32(0), jnp.float32(jnp.inf), row(local.doc_counts, doc), surveys
+    n = rule.refinement.first(row(local.doc_counts, doc), rule.active)
+    start = jnp.int32(0), jnp.float32(jnp.inf), n, surveys
     *_, n, surveys = lax.while_loop(unsettled, refine, start)
     if local.word_counts is None:
         return local._replace(doc_counts=_put(local.doc_counts, doc, n)), surveys

@@ -1,7 +1,7 @@
 """A pass over the corpus: local steps on every worker, and global steps between them."""
 
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
@@ -16,12 +16,14 @@ from ldavi.inference.devices import Workers, in_parallel
 from ldavi.inference.natural import natural_step
 from ldavi.inference.objective import Objective, Outcome
 from ldavi.inference.programs import Program
-from ldavi.inference.rules import ALWAYS, Exact, LeaveOneOut, Limits, Rule
+from ldavi.inference.rules import ALWAYS, Exact, LeaveOneOut, Rule
 from ldavi.inference.schedule import Pass
 from ldavi.inference.topics import exact_tables
 from ldavi.inference.windows import Loaded, Windows, doc_table, spread_evenly
 
 MAX_ENTRIES = 1 << 22  # in one local step, so that float32 sums stay accurate and Ctrl-C is heard
+
+Tick = Callable[[float], Any]  # hears what share of a pass is done
 
 
 class Globals(NamedTuple):
@@ -53,7 +55,7 @@ def _global_step(
     counts = batch_weight * batch + pass_weight * so_far
     new = natural_step(state.concentration, counts, rate, *constants[:2], **programs)
     totals = constants.real_words @ new
-    return Globals(new, so_far, totals, jnp.where(constants.active, 1 / totals, 0))
+    return Globals(new, so_far, totals, constants.active / totals)
 
 
 global_step = Program(_global_step, donate=(0,))
@@ -63,18 +65,20 @@ class Fitter:
     """The state of a fit on its devices: λ, each document's n, and the priors."""
 
     def __init__(
-        self, corpus: Corpus, num_topics: int, alpha: np.ndarray, eta: np.ndarray, workers: Workers
+        self, corpus: Corpus, alpha: np.ndarray, eta: np.ndarray, workers: Workers
     ) -> None:
         self.workers = workers
-        self.windows = Windows(corpus, doc_table(corpus, num_topics), self.workers)
-        self._num_words, self._num_topics = corpus.num_words, num_topics
-        self._shape = shards.table_shape(corpus.num_words, num_topics)
+        self.windows = Windows(corpus, doc_table(corpus, len(alpha)), self.workers)
+        self._num_words = corpus.num_words
+        self._shape = shards.table_shape(corpus.num_words, len(alpha))
         self._corpus = corpus
         self._programs = {"model": lda.model, "guide": lda.guide}
+        self._parts = [jax.device_put(shards.zeros(self._shape), d) for d in workers.devices]
         self.set_priors(alpha, eta)
 
     def set_priors(self, alpha: np.ndarray, eta: np.ndarray) -> None:
-        self.alpha, self.eta = alpha, eta
+        """Take new priors. The length of `alpha` sets the number of topics, spares included."""
+        self.alpha, self.eta, self._num_topics = alpha, eta, len(alpha)
         words, topics = self._shape
         table = np.broadcast_to(eta, (self._num_topics, self._num_words if eta.ndim else 1)).T
         self._eta_totals = table.mean(0) * self._num_words
@@ -82,7 +86,7 @@ class Fitter:
             shards.padded(alpha, (topics,), fill=1),
             shards.padded(table, (words if eta.ndim else 1, topics), fill=1),
             shards.padded(np.ones(self._num_words), (words,)),
-            np.arange(topics) < self._num_topics,
+            shards.padded(np.ones(self._num_topics), (topics,)),
         )
         self._constants = jax.device_put(constants, self.workers.lead)
 
@@ -101,43 +105,46 @@ class Fitter:
             global_step.prepare(lead, state, parts, step, constants, **self._programs)
             bound.prepare(lead, self._shape[1])
 
-    def start(self, concentration: np.ndarray, doc_counts: np.ndarray | None) -> None:
-        """Take λ, as (topics, words), and n if there is one."""
+    def set_doc_counts(self, doc_counts: np.ndarray | None) -> None:
+        """Take n, or with None an even mix."""
         if doc_counts is None:
             spread_evenly(self._corpus, self.windows.unload())
         else:
             self.windows.unload()[:] = doc_counts
+
+    def set_concentration(self, concentration: np.ndarray) -> None:
+        """Take (topics, words) as λ."""
         table = shards.padded(concentration.T, self._shape, fill=1)
         state = Globals(table, *map(shards.zeros, (self._shape, self._shape[1:], self._shape[1:])))
         self._state = jax.device_put(state, self.workers.lead)
-        self._parts = [jax.device_put(shards.zeros(self._shape), d) for d in self.workers.devices]
-        self._lengths, self._repeats = np.unique(self._corpus.lengths, return_counts=True)
         self._step(np.zeros(4, np.float32))  # a step of no length, which sums λ
 
-    def run(
-        self,
-        settings: Pass,
-        objective: Objective,
-        rng: np.random.Generator,
-        tick: Callable[..., Any],
-    ) -> Outcome:
-        """Make one pass. `tick` hears what share of it is done."""
+    def sweep(
+        self, settings: Pass, objective: Objective, rng: np.random.Generator, tick: Tick
+    ) -> Iterator[list[Loaded]]:
+        """Make one pass, yielding each window when it is done."""
         least = -(-self._corpus.counts.nnz // (MAX_ENTRIES * len(self.workers.devices)))
         per_window = -(-max(len(settings.rates), least) // len(self.windows))
         steps = _steps(settings.rates, per_window * len(self.windows), objective.word_scale)
-        if settings.restart:
-            spread_evenly(self._corpus, self.windows.unload())
-        sums, rules = np.zeros((6, self._shape[1])), None
+        rules = None
         for number, window in enumerate(self.windows):
             shuffled = [_shuffle(loaded, per_window, rng) for loaded in window]
             for batch in range(per_window):
-                if rules is None or settings.rates or settings.warm_up:
+                if rules is None or settings.rates:
                     rules = self._rules(settings, objective)
                 work = [(order, edges[batch : batch + 2]) for order, edges in shuffled]
                 self._parts = in_parallel(Loaded.step, window, rules, self._parts, work)
                 self._step(next(steps))
                 tick((number + (batch + 1) / per_window) / len(self.windows))
-            sums += sum(in_parallel(partial(self._doc_sums, objective.doc_scale), window))
+            yield window
+
+    def run(
+        self, settings: Pass, objective: Objective, rng: np.random.Generator, tick: Tick
+    ) -> Outcome:
+        """Make one pass, and sum up the bound."""
+        doc_sums = partial(self._doc_sums, objective.doc_scale)
+        windows = self.sweep(settings, objective, rng, tick)
+        sums = np.sum([part for window in windows for part in in_parallel(doc_sums, window)], 0)
         return self._outcome(self.workers.gather(sums).sum(0), objective)
 
     def doc_counts(self) -> np.ndarray:
@@ -151,15 +158,19 @@ class Fitter:
         return table
 
     def concentration(self) -> np.ndarray:
-        """The running λ, (topics, words)."""
+        """The running λ, (topics, words), in float32."""
         return self._unpadded(self._state.concentration)
 
     def word_counts(self) -> np.ndarray:
         """S of the last pass, (topics, words)."""
         return self._unpadded(self._state.word_counts)
 
+    @cached_property
+    def _lengths(self) -> tuple[np.ndarray, np.ndarray]:
+        return np.unique(self._corpus.lengths, return_counts=True)
+
     def _unpadded(self, table: Array) -> np.ndarray:
-        return np.asarray(table)[: self._num_words, : self._num_topics].T.astype(float, order="C")
+        return np.asarray(table)[: self._num_words, : self._num_topics].copy().T
 
     def _step(self, step: np.ndarray) -> None:
         arguments = self._state, self.workers.collect(self._parts), step, self._constants
@@ -177,13 +188,12 @@ class Fitter:
         return [rule] * len(self.workers.devices)
 
     def _rule(self, settings: Pass, objective: Objective, state: Globals, tables: Any) -> Rule:
-        limits = Limits(np.int32(settings.iterations), np.float32(settings.tolerance), np.int32(0))
-        alpha, active = self._constants.alpha, self._constants.active
+        common = self._constants.alpha, self._constants.active
         if settings.warm_up:
-            numbers = np.float32(self.eta.min()), np.float32(settings.sharpness)
-            return LeaveOneOut(state.concentration, state.scale, alpha, *numbers, limits)
+            return LeaveOneOut(state.concentration, state.scale, *common, settings.refinement)
         numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
-        return Exact(*tables, alpha, active, *numbers, np.int32(ALWAYS * objective.point), limits)
+        points = np.int32(ALWAYS * objective.point)
+        return Exact(*tables, *common, *numbers, points, settings.refinement)
 
     def _doc_sums(self, scale: float, loaded: Loaded) -> np.ndarray:
         """`bound.Sums` of a shard's documents, with their H[q(z)] in a last row."""
@@ -198,8 +208,8 @@ class Fitter:
         threads = self.workers.devices.count(lead)
         work = partial(bound.over_entries, lead, *tables, objective.word_scale)
         words = bound.Sums(*sum(in_parallel(work, shards.split(self._num_words, threads)))[:, real])
-        lengths = objective.doc_scale * self._lengths
-        doc_totals = bound.over_totals(lengths, self.alpha.sum(), self._repeats)
+        lengths, repeats = self._lengths
+        doc_totals = bound.over_totals(objective.doc_scale * lengths, self.alpha.sum(), repeats)
         return Outcome(
             entropy_z=float(doc_sums[-1, 0]),
             docs=bound.Side(bound.Sums(*doc_sums[:-1, real]), doc_totals),

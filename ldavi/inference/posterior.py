@@ -12,11 +12,12 @@ from ldavi import information
 from ldavi.corpus import Corpus
 from ldavi.inference import shards, windows
 from ldavi.inference.devices import Workers, in_parallel, num_cores
-from ldavi.inference.rules import ALWAYS, Exact, Limits
+from ldavi.inference.rules import ALWAYS, Exact, Refinement
 from ldavi.inference.topics import exact_tables
 from ldavi.inference.windows import Loaded, Windows
 
 FEW_DOCS = 8  # so few skip the machinery of windows and threads
+POINT_ITERATIONS = 10
 TINY = 1e-30  # stands for a probability of 0 in another tool's table
 
 
@@ -47,7 +48,7 @@ class Topics:
 
     def complete(self, corpus: Corpus, iterations: int) -> np.ndarray:
         """α + n after that many EM iterations from an even mix."""
-        return self.refine(corpus, self._rule(self.alpha, iterations, -1.0, ALWAYS))
+        return self.refine(corpus, self._rule(self.alpha, Refinement.of(iterations, 0), ALWAYS))
 
     def refine(self, corpus: Corpus, rule: Exact) -> np.ndarray:
         num_topics = len(self.alpha)
@@ -76,7 +77,7 @@ class Topics:
         Each has its rows of the corpus, their terms, and each topic's part of their likelihood.
         """
         workers = workers or Workers.for_entries(corpus.counts.nnz, alone=True)
-        rule = self._rule(0 * self.alpha, 0, 0.0, 0)  # with no prior to add, n stands for γ
+        rule = self._rule(0 * self.alpha, Refinement.of(0, 0), 0)  # with no prior, n stands for γ
         log_weights = np.asarray(rule.log_weights)[:, : len(self.alpha)]
 
         def piece(loaded: Loaded) -> tuple[np.ndarray, DocTerms, np.ndarray]:
@@ -114,22 +115,21 @@ class Topics:
 
     @cached_property
     def _inferring(self) -> Exact:
-        return self._rule(self.alpha, 100, 0.01, 10 if self.variational else ALWAYS)
+        refinement = Refinement.of(100, 0.01, least=POINT_ITERATIONS + 1)
+        return self._rule(self.alpha, refinement, POINT_ITERATIONS if self.variational else ALWAYS)
 
     @cached_property
     def _tables(self) -> tuple[Any, Any, Any]:
         table, totals = self.concentration, self._totals
         if not self.variational:
             table, totals = np.maximum(table / totals[:, None], TINY), np.ones_like(totals)
-        active = np.arange(self._shape[1]) < len(totals)
+        active = shards.padded(np.ones_like(totals), self._shape[1:])
         arrays = shards.padded(table.T, self._shape, 1), shards.padded(totals, active.shape, 1)
         options = np.float32(1), np.bool_(not self.variational)
         return *exact_tables(self._device, *arrays, active, *options), active
 
-    def _rule(self, alpha: np.ndarray, iterations: int, tolerance: float, points: int) -> Exact:
+    def _rule(self, alpha: np.ndarray, refinement: Refinement, points: int) -> Exact:
         weights, log_weights, active = self._tables
-        least, one = np.int32(points + 1 if points < ALWAYS else 0), np.float32(1)
-        limits = Limits(np.int32(iterations), np.float32(tolerance), least)
-        prior = shards.padded(alpha, active.shape, fill=1)
-        rule = Exact(weights, log_weights, prior, active, one, one, np.int32(points), limits)
+        prior, one = shards.padded(alpha, active.shape, fill=1), np.float32(1)
+        rule = Exact(weights, log_weights, prior, active, one, one, np.int32(points), refinement)
         return jax.device_put(rule, self._device)

@@ -9,9 +9,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import jax.numpy as jnp
+import numpy as np
 from jax import Array, lax
 
-from ldavi.inference.special import digamma, log
+from ldavi.inference.special import digamma
 
 # Factors are floored here, so that no product of two underflows and no token vanishes.
 FLOOR = 1e-18
@@ -28,16 +29,38 @@ class Vote(NamedTuple):
     assign: Callable[[Array, Array, Array], Array]
 
 
-class Limits(NamedTuple):
-    """A document's n is refined `iterations` times, or until under `tolerance` tokens move."""
+class Refinement(NamedTuple):
+    """How a document's n is iterated before its counts are taken."""
 
-    iterations: Array
-    tolerance: Array
+    restart: Array
+    """Whether it starts from an even mix, instead of from where it was left."""
+    overshoot: Array
+    """Each iteration goes this share of its step further."""
     least: Array
-    """It is refined this many times in any case."""
+    most: Array
+    tolerance: Array
+    """Between `least` and `most` iterations, it stops once fewer tokens than this move."""
+
+    @classmethod
+    def of(
+        cls,
+        most: int,
+        tolerance: float,
+        least: int = 0,
+        restart: bool = False,
+        overshoot: float = 0,
+    ) -> "Refinement":
+        counts = np.int32(least), np.int32(most)
+        return cls(np.bool_(restart), np.float32(overshoot), *counts, np.float32(tolerance))  # type: ignore[arg-type]
+
+    def first(self, n: Array, active: Array) -> Array:
+        return jnp.where(self.restart, active * (_total(n) / active.sum()), n)
+
+    def next(self, n: Array, target: Array) -> Array:
+        return jnp.maximum(target + self.overshoot * (target - n), 0.3 * target)
 
     def unsettled(self, iteration: Array, moved: Array) -> Array:
-        return (iteration < self.iterations) & ((moved > self.tolerance) | (iteration < self.least))
+        return (iteration < self.most) & ((moved > self.tolerance) | (iteration < self.least))
 
 
 class Exact(NamedTuple):
@@ -53,11 +76,11 @@ class Exact(NamedTuple):
     """(words, topics): E[log φ], hugely negative in padding."""
     alpha: Array
     active: Array
-    """(topics,): False in padding."""
+    """(topics,): 1, and 0 in padding."""
     word_power: Array
     doc_scale: Array
     point_iterations: Array
-    limits: Limits
+    refinement: Refinement
 
     def refining(self, n: Array, iteration: Array) -> Vote:
         """The vote as a product of two floored factors, which needs no exp for each word."""
@@ -69,7 +92,7 @@ class Exact(NamedTuple):
 
     def final(self, n: Array) -> Vote:
         """The vote as a softmax, which is exact however small the factors are."""
-        log_mix = self._log_mix(n, self.limits.iterations)
+        log_mix = self._log_mix(n, self.refinement.most)
 
         def logits(word: Array) -> Array:
             return self.word_power * row(self.log_weights, word) + log_mix
@@ -84,15 +107,16 @@ class Exact(NamedTuple):
 
     def _log_mix(self, n: Array, iteration: Array) -> Array:
         logs = digamma(self.alpha + self.doc_scale * n, iteration < self.point_iterations)
-        logs = jnp.where(self.active, logs, -1e30)
+        logs = jnp.where(self.active > 0, logs, -1e30)
         return logs - logs.max(-1, keepdims=True)
 
 
 class LeaveOneOut(NamedTuple):
-    """The warm-up: r ∝ (α + n) λ / Σλ, then once more with r taken off both counts.
+    """The warm-up: r ∝ (α + n) λ / Σλ, then once more with r taken off the document's counts.
 
-    This is the CVB0 update (Asuncion et al. 2009) with a token's own vote worked out afresh
-    instead of stored. A token cannot vote for itself, so early choices do not freeze.
+    A token then cannot vote for its own topic, so early choices do not freeze. This is the
+    document side of CVB0 (Asuncion et al. 2009), with r worked out afresh instead of stored.
+    Taking off twice r gives better held-out scores than once; correcting λ too gives worse ones.
     """
 
     concentration: Array
@@ -100,25 +124,22 @@ class LeaveOneOut(NamedTuple):
     scale: Array
     """(topics,): 1 / Σλ, and 0 in padding."""
     alpha: Array
-    least_eta: Array
-    sharpness: Array
-    """A power on α + n."""
-    limits: Limits
+    active: Array
+    refinement: Refinement
 
     def refining(self, n: Array, iteration: Array) -> Vote:
         return self.final(n)
 
     def final(self, n: Array) -> Vote:
-        mix = jnp.exp(self.sharpness * log(self.alpha + n))
-        scaled = mix * self.scale
+        mix, least = (self.alpha + n) * self.scale, self.alpha * self.scale
+        own_weight = 2 * mix * self.scale
 
         def assign(word: Array, count: Array, scale: Array) -> Array:
-            words = row(self.concentration, word)
-            own = words * scaled * (scale * jnp.minimum(count, 1))
-            others = jnp.maximum(words - own, self.least_eta) * jnp.maximum(mix - own, self.alpha)
-            return _normalised(others * self.scale)
+            weights = row(self.concentration, word)
+            own = weights * own_weight * (scale * jnp.minimum(count, 1))
+            return _normalised(weights * jnp.maximum(mix - own, least))
 
-        return Vote(lambda word: 1 / _total(row(self.concentration, word) * scaled), assign)
+        return Vote(lambda word: 1 / _total(row(self.concentration, word) * mix), assign)
 
     def log_likelihood(self, word: Array) -> None:
         """The warm-up has no use for it."""

@@ -41,7 +41,8 @@ def bucket(size: int, least: int = BLOCK, per_octave: int = 2) -> int:
 
 
 def lanes(num_topics: int) -> int:
-    return -(-num_topics // LANES) * LANES
+    """The padded number of topics, which leaves room for some spare ones."""
+    return -(-(num_topics + max(4, num_topics // 12)) // LANES) * LANES
 
 
 def table_shape(num_words: int, num_topics: int) -> tuple[int, int]:

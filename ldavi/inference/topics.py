@@ -12,7 +12,7 @@ def _tables(
     concentration: Array, totals: Array, active: Array, power: Array, point: Array
 ) -> tuple[Array, Array]:
     """`Exact.weights` and `Exact.log_weights` from λ and Σλ; with `point`, of φ = λ / Σλ."""
-    logs = jnp.where(active, digamma(concentration, point) - digamma(totals, point), -1e30)
+    logs = jnp.where(active > 0, digamma(concentration, point) - digamma(totals, point), -1e30)
     return jnp.maximum(jnp.exp(power * (logs - logs.max(1, keepdims=True))), FLOOR), logs
 
 

@@ -1,0 +1,28 @@
+"""Spare topics. With exactly K, a fit often blends two real topics and holds a third twice.
+
+With a few more, each real topic finds a place, and the copies are easy to merge.
+"""
+
+import math
+
+import numpy as np
+from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
+
+from ldavi.inference import shards
+
+
+def num_spares(num_topics: int) -> int:
+    """About 30% more, where the padding of the tables has room for them."""
+    room = shards.lanes(num_topics) - num_topics
+    return min(math.ceil(0.3 * num_topics) + 1, room) if num_topics > 1 else 0
+
+
+def merge(counts: np.ndarray, num_topics: int) -> np.ndarray:
+    """Sum the most alike rows of (topics, words), by Hellinger distance, until that many remain."""
+    roots = np.sqrt(counts)
+    overlap = roots @ roots.T
+    sizes = np.sqrt(overlap.diagonal())
+    distances = squareform(np.maximum(1 - overlap / np.outer(sizes, sizes), 0), checks=False)
+    groups = hierarchy.cut_tree(hierarchy.linkage(distances, "average"), num_topics).ravel()
+    return np.array([counts[groups == group].sum(0) for group in range(num_topics)])

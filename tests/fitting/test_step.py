@@ -1,0 +1,117 @@
+"""The arithmetic: special functions, the local step under both drivers, and the natural step."""
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import numpyro.distributions as dist
+import pytest
+import reference
+from scipy import special as exact
+
+import ldavi
+from ldavi import model as lda
+from ldavi.inference import devices, loop, programs, shards, special
+from ldavi.inference.natural import natural_step
+
+
+def test_special_functions_match_scipy():
+    x = np.geomspace(1e-4, 1e9, 2000, dtype=np.float32)
+    wide = x.astype(float)
+    np.testing.assert_allclose(jax.jit(special.log)(x), np.log(wide), rtol=1e-6, atol=1e-6)
+    np.testing.assert_allclose(jax.jit(special.digamma)(x), exact.digamma(wide), 1e-6, 2e-6)
+
+
+@pytest.mark.parametrize("prior", [1e-4, 0.1, 1e3])
+def test_gamma_divergence_matches_scipy(prior):
+    n = np.append(0, np.geomspace(1e-6, 1e8, 500)).astype(np.float32)
+    c = prior + n.astype(float)
+    expected = n * (exact.digamma(c) - 1) - exact.gammaln(c) + exact.gammaln(prior)
+    found = jax.jit(special.gamma_divergence)(n, np.full_like(n, prior))
+    np.testing.assert_allclose(found, expected, rtol=2e-5, atol=2e-5)
+
+
+def step(lam, counts, rate, eta, model=lda.model):
+    arrays = [np.asarray(a, np.float32) for a in (lam.T, counts.T, rate, np.ones(len(lam)), eta)]
+    return np.asarray(jax.jit(lambda *args: natural_step(*args, model, lda.guide))(*arrays)).T
+
+
+def test_the_step_is_the_inverse_fisher_matrix_times_the_gradient():
+    rng = np.random.default_rng(0)
+    dense, r = rng.poisson(2, (3, 4)), rng.dirichlet(np.ones(2), (3, 4))
+    lam, counts, eta = rng.uniform(1, 4, (2, 4)), np.einsum("dw,dwk->kw", dense, r), 0.5
+
+    def bound(lam):
+        logs = jax.scipy.special.digamma(lam) - jax.scipy.special.digamma(lam.sum(1, keepdims=True))
+        kl = dist.kl_divergence(dist.Dirichlet(lam), dist.Dirichlet(jnp.full((2, 4), eta)))
+        return (counts * logs).sum() - kl.sum()
+
+    gradient = np.asarray(jax.jit(jax.grad(bound))(lam))
+    fishers = [np.diag(exact.polygamma(1, row)) - exact.polygamma(1, row.sum()) for row in lam]
+    natural = np.array([np.linalg.solve(*pair) for pair in zip(fishers, gradient, strict=True)])
+    np.testing.assert_allclose(step(lam, counts, 0.3, eta) - lam, 0.3 * natural, atol=2e-4)
+
+
+def test_changing_the_prior_in_the_model_changes_the_step():
+    def variant(words, docs, num_docs, alpha, eta, local):
+        lda.model(words, docs, num_docs, alpha, eta + 2, local)
+
+    lam, counts = np.full((2, 4), 3.0), np.arange(8.0).reshape(2, 4)
+    np.testing.assert_allclose(step(lam, counts, 1, 0.5, variant), counts + 2.5)
+
+
+def test_fit_steps_through_svi_update_on_the_model(simulated, monkeypatch):
+    original = lda.model
+
+    def variant(words, docs, num_docs, alpha, eta, local):
+        original(words, docs, num_docs, alpha, eta + 50, local)
+
+    monkeypatch.setattr(lda, "model", variant)
+    model = ldavi.fit(simulated[0], 5, eta=0.05, method="cavi", callback=lambda step: True)
+    assert model.topic_word_concentration.min() >= 50
+
+
+def test_one_cavi_pass_is_the_textbook_update(simulated):
+    corpus, truth = simulated
+    start = ldavi.TopicModel.from_parameters(np.ones((1, 5)), 1 + 99 * truth.topic_word, 0.5, 0.2)
+    model = ldavi.fit(corpus, 5, alpha=0.5, eta=0.2, method="cavi", init=start, callback=lambda s: True)
+    dense, gamma = corpus.counts.toarray(), np.ones((len(corpus), 5))
+    for _ in range(60):
+        r = reference.responsibilities(gamma, start.topic_word_concentration)
+        gamma = 0.5 + np.einsum("dw,dwk->dk", dense, r)
+    np.testing.assert_allclose(model.doc_topic_concentration, gamma, atol=0.3)
+    lam = 0.2 + np.einsum("dw,dwk->kw", dense, r)
+    np.testing.assert_allclose(model.topic_word_concentration, lam, rtol=0.01, atol=0.1)
+
+
+def test_the_batched_driver_agrees_with_the_loop(monkeypatch):
+    counts = ldavi.simulate(120, 300, 4, 70, seed=2)[0].counts.toarray()
+    counts[5], counts[7] = 0, 3  # an empty document, and one of many tiles
+    corpus = ldavi.Corpus.from_counts(counts)
+
+    def results():
+        with pytest.warns(UserWarning, match="empty"):
+            model = ldavi.fit(corpus, 4, alpha=0.5, eta=0.1, effort=0.3, tol=1.0)
+        inferred = model.infer(corpus.subset(range(20)))
+        return model.trace.elbo, model.topic_word, model.doc_topic, inferred
+
+    looped = results()
+    monkeypatch.setitem(devices.DRIVERS, "loop", devices.DRIVERS["batched"])
+    for found, expected in zip(results(), looped, strict=True):
+        np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-3)
+
+
+def test_results_stand_without_the_speed_hooks(simulated, fitted, monkeypatch):
+    monkeypatch.setitem(programs.CPU_OPTIONS, "xla_cpu_no_such_option", True)
+    monkeypatch.delattr("jax.experimental.xla_metadata.set_xla_metadata")
+    monkeypatch.setitem(devices.DRIVERS, "loop", programs.Program(loop.local_step))
+    model = ldavi.fit(simulated[0], 5, alpha=0.1, eta=0.05)
+    np.testing.assert_allclose(model.topic_word, fitted.topic_word, atol=1e-3)
+
+
+def test_dealing_gives_every_document_to_one_shard():
+    rng = np.random.default_rng(0)
+    for _ in range(50):
+        sizes = rng.integers(0, 3, rng.integers(1, 3000)) ** rng.integers(1, 9)
+        dealt = shards.deal(np.append(0, sizes.cumsum()), rng.integers(1, 7))
+        rows = np.concatenate([shards.rows(spans) for spans in dealt])
+        assert sorted(rows) == list(range(len(sizes)))
