@@ -1,8 +1,10 @@
 """Where finished runs are kept: in a folder, or for a study without one, in memory."""
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +15,8 @@ from ldavi.spreadsheet import write_csv
 from ldavi.storage import atomic_path
 from ldavi.topic_model import TopicModel, load
 
+RUN_ID = re.compile("run-[0-9a-f]{16}")
+
 
 class Memory:
     folder: Path | None = None
@@ -21,7 +25,7 @@ class Memory:
         self._models: dict[str, TopicModel] = {}
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, runs: set[str]) -> Iterator[None]:
         yield
 
     def finished(self, run: str) -> dict[str, Any] | None:
@@ -48,7 +52,7 @@ class Folder:
         self.folder = folder.absolute()
 
     @contextmanager
-    def held(self) -> Iterator[None]:
+    def held(self, runs: set[str]) -> Iterator[None]:
         """Keep other studies out. The lock ends with the process, however that ends."""
         if (self.folder / "results.csv").exists() and not (self.folder / "runs").is_dir():
             raise ValueError(
@@ -62,6 +66,7 @@ class Folder:
         except filelock.Timeout:
             raise ValueError(f"another study is running in {self.folder}") from None
         try:
+            self._set_aside_results(runs)
             yield
         finally:
             lock.release()
@@ -96,6 +101,13 @@ class Folder:
 
     def write(self, name: str, table: pd.DataFrame) -> None:
         write_csv(table, self.folder / name)
+
+    def _set_aside_results(self, runs: set[str]) -> None:
+        """Keep a table that has other runs than these as results.1.csv, or the next free number."""
+        path = self.folder / "results.csv"
+        if path.exists() and set(RUN_ID.findall(path.read_text("utf-8", "replace"))) - runs:
+            names = (path.with_suffix(f".{number}.csv") for number in count(1))
+            path.rename(next(name for name in names if not name.exists()))
 
     def _path(self, run: str, name: str) -> Path:
         return self.folder / "runs" / run / name

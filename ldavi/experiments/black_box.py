@@ -28,8 +28,8 @@ from ldavi.corpus import Corpus
 from ldavi.experiments import programs
 from ldavi.experiments.programs import LATENT, LEAST_PRIOR, PER_TOKEN, Problem, Program
 from ldavi.fitting import ConvergenceWarning
-from ldavi.fitting.settings import describe_prior
-from ldavi.fitting.start import first_concentration
+from ldavi.fitting.settings import describe
+from ldavi.inference.objective import Objective
 from ldavi.topic_model import TopicModel
 from ldavi.trace import Trace
 
@@ -63,6 +63,7 @@ def fit_black_box(
     num_steps: int = NUM_STEPS,
     learning_rate: float = LEARNING_RATE,
     optimizer: Any = None,
+    init: TopicModel | None = None,
 ) -> TopicModel:
     """Fit LDA to a small corpus by stochastic gradients. The arguments are `fit_variant`'s."""
     return fit_variant(
@@ -76,6 +77,7 @@ def fit_black_box(
         num_steps=num_steps,
         learning_rate=learning_rate,
         optimizer=optimizer,
+        init=init,
     ).model
 
 
@@ -91,6 +93,7 @@ def fit_variant(
     num_steps: int = NUM_STEPS,
     learning_rate: float = LEARNING_RATE,
     optimizer: Any = None,
+    init: TopicModel | None = None,
 ) -> VariantFit:
     """Fit a numpyro model that has the arguments and the sites of `ldavi.model.model`.
 
@@ -104,15 +107,17 @@ def fit_variant(
         num_steps: Gradient steps, each on the whole corpus.
         learning_rate: Adam's, for half of the steps. It then falls to a twentieth.
         optimizer: Any numpyro optimiser, in place of that one.
+        init: A model to start from. One from `ldavi.fit` keeps a variant out of poor optima.
     """
     began = time.perf_counter()
     problem = _problem(corpus, num_topics, alpha, eta, estimator)
+    programs.check_init(init, corpus, num_topics)
     settings = {
         "num_topics": len(problem.alpha),
-        "alpha": describe_prior(alpha),
-        "eta": describe_prior(eta),
+        **describe(alpha, eta, [Objective()], None),
         "seed": checks.count("seed", seed, least=0),
         "method": "black-box",
+        "init": init is not None,
         "estimator": estimator,
         "num_steps": (num_steps := checks.count("num_steps", num_steps)),
         "learning_rate": (learning_rate := checks.number("learning_rate", learning_rate)),
@@ -121,17 +126,28 @@ def fit_variant(
         settings |= {"learning_rate": None, "optimizer": type(optimizer).__name__}
     # A variant may read variables that have changed since its last fit, so it is traced afresh.
     build = _compiled if program is lda.model else _compiled.__wrapped__
-    start, advance = build(program, len(corpus), estimator, optimizer or (learning_rate, num_steps))
-    first = _first_parameters(corpus, problem, seed)
-    state, rows = start(jax.random.PRNGKey(seed), problem, first), []
+    start, advance = build(program, len(corpus), estimator, optimizer)
+    inputs = _Inputs(
+        problem, _first_parameters(corpus, problem, init, seed), learning_rate, num_steps
+    )
+    state, rows = start(jax.random.PRNGKey(seed), inputs), []
     for steps in np.array_split(np.arange(num_steps), min(TRACE_ROWS, num_steps)):
-        state, found = advance(state, len(steps), problem, first)
+        state, found = advance(state, len(steps), inputs)
         model = _as_model(found, corpus, steps[-1] + 1)
         rows.append(_row(model, corpus, float(found.bound)))
         rows[-1]["seconds"] = time.perf_counter() - began
     trace = Trace.from_rows(rows)
     model = replace(model, trace=trace, settings=settings, stop_reason=_stop_reason(trace, corpus))
     return VariantFit(model, jax.tree.map(np.array, found.params), float(found.bound))
+
+
+class _Inputs(NamedTuple):
+    """All that can change between fits without compiling again."""
+
+    problem: Problem
+    first: dict[str, Any]
+    learning_rate: Any
+    num_steps: Any
 
 
 class _Found(NamedTuple):
@@ -158,13 +174,20 @@ def _problem(corpus: Corpus, num_topics: int, alpha: Any, eta: Any, estimator: s
     return problem._replace(words=words, docs=docs, counts=np.ones(len(words), np.float32))
 
 
-def _first_parameters(corpus: Corpus, problem: Problem, seed: int) -> dict[str, np.ndarray]:
-    """Where `ldavi.fit` starts with the same seed."""
+def _first_parameters(
+    corpus: Corpus, problem: Problem, init: TopicModel | None, seed: int
+) -> dict[str, np.ndarray]:
+    """The priors plus the tokens, which are shared out nearly evenly, or as `init` has them."""
     num_topics = len(problem.alpha)
-    return {
-        _LAMBDA: first_concentration(corpus, num_topics, problem.eta, None, seed),
-        _GAMMA: problem.alpha + (corpus.lengths[:, None] / num_topics).astype(np.float32),
-    }
+    if init is None:
+        noise = np.random.default_rng(seed).gamma(100, 0.01, problem.eta.shape)
+        docs = np.outer(corpus.lengths, np.full(num_topics, 1 / num_topics))
+        topics = noise * corpus.word_counts / num_topics
+    else:
+        docs = corpus.lengths[:, None] * init.doc_topic_for(corpus)
+        topics = docs.sum(0)[:, None] * init.topic_word
+    first = {_LAMBDA: problem.eta + topics, _GAMMA: problem.alpha + docs}
+    return {name: table.astype(np.float32) for name, table in first.items()}
 
 
 @lru_cache(16)
@@ -172,30 +195,32 @@ def _compiled(
     program: Program, num_docs: int, estimator: str, optimizer: Any
 ) -> tuple[Callable[..., Any], Callable[..., Any]]:
     """Functions that make the first state and take steps. Each compiles once for a shape."""
-    optimizer = _adam(*optimizer) if type(optimizer) is tuple else optimizer
     wrap = programs.summed_out if estimator == "summed" else programs.bound_to
     model = wrap(program, num_docs)
 
-    def initialised(key: Any, problem: Problem, first: Any) -> tuple[SVI, Any, Any]:
-        added = _added_factors(model, problem)
+    def initialised(key: Any, inputs: _Inputs) -> tuple[SVI, Any, Any]:
+        added = _added_factors(model, inputs.problem)
         loss = TraceMeanField_ELBO() if estimator == "summed" else TraceGraph_ELBO()
-        svi = SVI(model, _guide(num_docs, estimator, first, added), optimizer, loss)
-        return svi, svi.init(key, problem), added
+        guide = _guide(num_docs, estimator, inputs.first, added)
+        svi = SVI(model, guide, optimizer or _adam(inputs.learning_rate, inputs.num_steps), loss)
+        return svi, svi.init(key, inputs.problem), added
 
-    def advance(state: Any, steps: Any, problem: Problem, first: Any) -> tuple[Any, _Found]:
+    def advance(state: Any, steps: Any, inputs: _Inputs) -> tuple[Any, _Found]:
         def step(_: Any, carry: tuple[Any, Any]) -> tuple[Any, Any]:
-            state, loss = svi.update(carry[0], problem)
+            state, loss = svi.update(carry[0], inputs.problem)
             return state, carry[1] - loss / steps
 
         with warnings.catch_warnings():
             # Every factor of the guide is independent, so the order of its sites does not matter.
             warnings.filterwarnings("ignore", "Failed to verify mean field restriction")
-            svi, _, added = initialised(state.rng_key, problem, first)
+            svi, _, added = initialised(state.rng_key, inputs)
             state, bound = jax.lax.fori_loop(0, steps, step, (state, jnp.zeros(())))
         params = svi.get_params(state)
-        own = {k: v for k, v in params.items() if k not in (*first, _R) and "_auto_" not in k}
+        own = {
+            k: v for k, v in params.items() if k not in (_GAMMA, _LAMBDA, _R) and "_auto_" not in k
+        }
         own |= added.median(params) if added else {}
-        priors = _priors(handlers.substitute(model, own), problem)
+        priors = _priors(handlers.substitute(model, own), inputs.problem)
         return state, _Found(params[_GAMMA], params[_LAMBDA], *priors, own, bound)
 
     return jax.jit(lambda *args: initialised(*args)[1]), jax.jit(advance)

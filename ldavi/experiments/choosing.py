@@ -26,7 +26,7 @@ class Search(Results):
     """The runs of a search, and the K that they suggest."""
 
     summary: pd.DataFrame
-    """A row per K, with the mean of each figure over the seeds."""
+    """A row per K: the mean of each figure over the seeds, and their `best_perplexity`."""
     suggested: int
     reason: str
     """The rule behind `suggested`, in a sentence or two."""
@@ -60,31 +60,34 @@ def search(
     results = run({"corpora": {"corpus": corpus}, "grid": grid, **split}, out, callback=callback)
     if results.num_failed == len(results.table):
         raise ValueError(f"every run failed, the first with {results.table['error'].iloc[0]}")
-    summary = results.table.groupby("num_topics", as_index=False)[_SUMMARY].mean()
+    by_size = results.table.groupby("num_topics", as_index=False)
+    summary = by_size[_SUMMARY].mean()
+    summary.insert(2, "best_perplexity", by_size["perplexity"].min()["perplexity"])
     results.archive.write("summary.csv", summary)
     suggested, reason = suggest_num_topics(results.table)
     return Search(**vars(results), summary=summary, suggested=suggested, reason=reason)
 
 
 def suggest_num_topics(table: pd.DataFrame) -> Suggestion:
-    """The smallest K whose mean held-out perplexity is within 1% of the best.
+    """The smallest K whose held-out perplexity, at its best seed, is within 1% of the best of all.
 
     `table` has a row per run on one corpus, with `num_topics` and `perplexity`. Perplexity levels
     off past the right K instead of rising, so its minimum alone would be decided by noise.
+    The best seed counts because a fit that is stuck in a poor optimum says nothing about its K.
     """
     if "data_hash" in table and table["data_hash"].nunique() > 1:
         raise ValueError("perplexities on different corpora do not compare: pass the rows of one")
-    means = table.groupby("num_topics")["perplexity"].mean().dropna()
-    if means.empty:
+    scores = table.groupby("num_topics")["perplexity"].min().dropna()
+    if scores.empty:
         raise ValueError("no run has a held-out perplexity")
-    chosen = int(means.index[means <= (1 + TOLERANCE) * means.min()].min())
+    chosen = int(scores.index[scores <= (1 + TOLERANCE) * scores.min()].min())
     reason = (
-        f"{chosen} is the smallest number of topics whose mean held-out perplexity "
-        f"({means[chosen]:,.1f}) is within {TOLERANCE:.0%} of the best "
-        f"({means.min():,.1f}, at {means.idxmin()})."
+        f"{chosen} is the smallest number of topics whose held-out perplexity at its best seed "
+        f"({scores[chosen]:,.1f}) is within {TOLERANCE:.0%} of the best "
+        f"({scores.min():,.1f}, at {scores.idxmin()})."
     )
-    if chosen == means.index.max():
+    if chosen == scores.index.max():
         reason += " It is also the largest tried, so more topics may predict better still."
-    elif chosen == means.index.min() > 1:
+    elif chosen == scores.index.min() > 1:
         reason += " It is also the smallest tried, so fewer topics may do as well."
     return Suggestion(chosen, reason)

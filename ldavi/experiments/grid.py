@@ -23,7 +23,7 @@ BLACK_BOX = "black-box"
 METHODS = (*defaults.METHODS, BLACK_BOX)
 
 # Arguments that are not plain data, so that no record could say what they were.
-_NOT_SETTINGS = ("corpus", "init", "callback", "checkpoint", "progress", "optimizer")
+_NOT_SETTINGS = ("corpus", "init", "callback", "checkpoint", "save", "progress", "optimizer")
 
 
 class Study(NamedTuple):
@@ -127,10 +127,11 @@ def arguments(function: Callable[..., Any]) -> dict[str, Any]:
 
 def _canonical(settings: dict[str, Any]) -> dict[str, Any]:
     """As plain data, with one spelling for each schedule of KL weights."""
-    from ldavi.fitting.settings import describe_objectives, resolve_objectives
+    from ldavi.fitting.settings import describe, resolve_objectives
 
     passes = checks.count("max_passes", settings.get("max_passes", defaults.MAX_PASSES))
-    weights = describe_objectives(resolve_objectives(settings["kl_weight"], "default", passes))
+    objectives = resolve_objectives(settings["kl_weight"], "default", passes)
+    weights = describe(1, 1, objectives, None)["kl_weight"]
     return json.loads(json.dumps(settings | {"kl_weight": weights}, default=_plain))
 
 

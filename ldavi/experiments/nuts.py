@@ -101,6 +101,7 @@ def sample_posterior(
         program: A variant of `ldavi.model.model`, as for `fit_variant`.
     """
     problem = programs.small_problem(corpus, num_topics, alpha, eta, "NUTS")
+    programs.check_init(init, corpus, num_topics)
     sizes = {
         "num_samples": checks.count("num_draws", num_draws, least=4),
         "num_warmup": checks.count("num_warmup", num_warmup),
@@ -108,7 +109,7 @@ def sample_posterior(
     entries = checks.count("num_chains", num_chains) * num_draws * num_topics
     entries *= len(corpus) + corpus.num_words
     programs.check_size(entries, MAX_DRAWN, "the number of values to keep", "NUTS")
-    start = _start(init, corpus, num_topics)
+    start = _start(init, corpus)
     model = programs.summed_out(program, len(corpus))
 
     def chain(key: Any) -> Any:
@@ -128,11 +129,9 @@ def sample_posterior(
     return posterior
 
 
-def _start(init: TopicModel | None, corpus: Corpus, num_topics: int) -> dict[str, np.ndarray]:
+def _start(init: TopicModel | None, corpus: Corpus) -> dict[str, np.ndarray]:
     if init is None:
         return {}
-    if init.num_topics != num_topics or init.vocabulary != corpus.vocabulary:
-        raise ValueError(f"init must have {num_topics} topics and the vocabulary of the corpus")
     means = init.topic_word, init.doc_topic_for(corpus)
     inside = (0.999 * mean + 0.001 / mean.shape[1] for mean in means)  # off the simplex's edge
     return {name: mean.astype(np.float32) for name, mean in zip(LATENT, inside, strict=True)}

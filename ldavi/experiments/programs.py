@@ -11,6 +11,7 @@ from numpyro import handlers
 
 from ldavi import checks
 from ldavi.corpus import Corpus
+from ldavi.topic_model import TopicModel
 
 Program = Callable[..., Any]
 """`ldavi.model.model`, or a variant with the same first five arguments and the same four sites."""
@@ -54,6 +55,12 @@ def small_problem(corpus: Corpus, num_topics: int, alpha: Any, eta: Any, method:
     cells, eta = corpus.counts.tocoo(), np.broadcast_to(eta, (num_topics, corpus.num_words))
     floats = (np.asarray(array, np.float32) for array in (cells.data, alpha, eta))
     return Problem(cells.col.astype(np.int32), cells.row.astype(np.int32), *floats)
+
+
+def check_init(init: Any, corpus: Corpus, num_topics: int) -> None:
+    fits = isinstance(init, TopicModel) and init.vocabulary == corpus.vocabulary
+    if init is not None and not (fits and init.num_topics == num_topics):
+        raise ValueError(f"init must be a model of {num_topics} topics over the corpus's words")
 
 
 def check_size(size: float, limit: int, what: str, method: str) -> None:

@@ -82,7 +82,7 @@ def run(
     runs = [_Run(data, each) for data in corpora.load(plan, base) for each in settings]
     folder = (plan.out and base / plan.out) if out is None else out
     archive = Folder(Path(folder)) if folder else Memory()
-    with archive.held():
+    with archive.held({each.id for each in runs}):
         results = _complete(runs, archive, callback)
     if results.num_failed:
         first = results.table.query("status != 'ok'")["error"].iloc[0]
