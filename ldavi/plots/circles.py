@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from jaxtyping import Float
 
-COVER = 0.4  # the share of the unit disc that the circles cover
+COVER = 0.5  # the share of the unit disc that the circles cover
 GAP = 0.012
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 

@@ -12,10 +12,11 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.axes import Axes
 
-DEFAULT_TOPICS = 6
+DEFAULT_TOPICS = 4
 METRICS = {
     "perplexity": "Held-out perplexity (lower is better)",
     "elbo": "ELBO (nats; higher is better)",
+    "elbo_per_token": "ELBO (nats per token; higher is better)",
     "npmi": "Coherence (NPMI; higher is better)",
     "exclusivity": "Exclusivity (0 to 1; higher is better)",
     "stability": "Stability (0 to 1; higher is better)",
@@ -25,7 +26,7 @@ METRICS = {
 def prevalence(
     table: "pd.DataFrame", topics: Sequence[int] | int | None = None, *, ax: "Axes | None" = None
 ) -> "Axes":
-    """Some topics of `diagnostics.prevalence`, with their intervals; by default the six largest.
+    """Some topics of `diagnostics.prevalence`, with their intervals; by default the four largest.
 
     Groups that are numbers or dates give lines and bands. Any others give a row of dots each.
     """
@@ -42,8 +43,8 @@ def prevalence(
         height = min(1.6 + len(groups) * (0.14 + 0.06 * len(chosen)), 40)
         ax = _dots(chosen, style.axes(ax, (7.0, height)))
         text.name_rows(ax, groups, properties)
-    place = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "fontsize": "small"}
-    legend = ax.legend(ax.lines[-len(names) :], names, **place)
+    beside = {"bbox_to_anchor": (1, 1), "frameon": False, "fontsize": "small"}
+    legend = ax.legend(ax.lines[-len(names) :], names, loc="upper left", **beside)
     for entry in legend.get_texts():
         entry.set(**properties)
     return ax

@@ -69,11 +69,17 @@ def whole_ticks(axis: Any) -> None:
 
 def plain_ticks(axis: Any) -> None:
     """Numbers in full, such as -1,250,000, with no offset or power of ten beside the axis."""
-    axis.set_major_formatter(lambda value, _: f"{round(value, 10) + 0:,.10g}".replace("-", "−"))
+
+    def label(value: float, _: int | None) -> str:
+        ticks = axis.get_majorticklocs()
+        digits = max(len(f"{tick:.8f}".rstrip("0").partition(".")[2]) for tick in ticks)
+        return f"{value:z,.{digits}f}".replace("-", "−")
+
+    axis.set_major_formatter(label)
 
 
 def percent_ticks(axis: Any) -> None:
-    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 8) + 0:g}%")
+    axis.set_major_formatter(lambda value, _: f"{round(100 * value, 8):zg}%")
 
 
 def require(table: Any, columns: list[str], source: str) -> None:

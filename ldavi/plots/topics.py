@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 ROW = 0.2  # inches
+LEAST_LABELLED_RADIUS = 0.022  # on a map of radius 1; a smaller circle cannot hold its number
 
 
 def entropies(table: "pd.DataFrame", *, ax: "Axes | None" = None) -> "Axes":
@@ -63,12 +64,13 @@ def topic_map(
 
     style.require(table, ["label", "x", "y", "share"], "diagnostics.topic_map(...)")
     names = _names(table.index, table["label"] if labels is None else labels)
-    properties = text.literal(names) | {"size": "small" if len(table) <= 40 else "xx-small"}
+    properties, size = text.literal(names), "small" if len(table) <= 40 else "xx-small"
     ax = style.axes(ax, (6.0, 6.0))
     for (x, y, radius), name in zip(circles(table), names, strict=True):
         ax.add_patch(Circle((x, y), radius, fc=to_rgba(BLUE, 0.16), ec=BLUE, linewidth=0.7))
         lines = text.shortened(name, 22).replace("  ", "\n", 1)
-        ax.text(x, y, lines, ha="center", va="center", **properties)
+        if radius > LEAST_LABELLED_RADIUS:
+            ax.text(x, y, lines, ha="center", va="center", size=size, **properties)
     ax.set(aspect="equal", xticks=[], yticks=[])
     ax.margins(0.03)
     ax.autoscale_view()

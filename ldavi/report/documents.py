@@ -8,11 +8,14 @@ import pandas as pd
 
 from ldavi import diagnostics
 from ldavi.corpus import Corpus, token_spans
+from ldavi.corpus.segmenters import SEGMENTERS
+from ldavi.corpus.words import Span
 from ldavi.report.trends import value_text
 from ldavi.topic_model import TopicModel
 
 NUM_DOCS = 4
-NUM_CHARACTERS = 560
+NUM_CHARACTERS = 520
+LOOK_AHEAD = 80  # characters read past the end of a quotation, so that its last word is whole
 NUM_BAG_WORDS = 30
 NUM_COLORS = 3
 LEAST_WEIGHT = 0.03  # of a further topic in a document, for it to get a colour
@@ -29,7 +32,8 @@ def quotes(model: TopicModel, corpus: Corpus, columns: list[Hashable]) -> list[l
     best = diagnostics.top_documents(model, corpus, num_docs=NUM_DOCS)
     topics, rows = (_ours(best, name).tolist() for name in ("topic", "row"))
     chosen = corpus.subset(np.array(rows, np.int64))
-    details = chosen.metadata.reindex(columns=columns).to_numpy(object)
+    metadata = chosen.metadata.loc[:, chosen.metadata.columns.isin(columns)]
+    details = metadata.to_numpy(object)
     quoted: list[list[Any]] = [[] for _ in model.labels]
     for place, q in enumerate(model.responsibilities(corpus, rows)):
         topic, concentration = topics[place], model.doc_topic_concentration[rows[place]]
@@ -69,28 +73,33 @@ def _body(corpus: Corpus, row: int, marks: Marks) -> dict[str, Any]:
     A piece is plain text, or (text, which coloured topic, percent).
     """
     text = "" if corpus.texts is None else corpus.texts[row].strip()
-    pieces = list(_opening(text, _spans(text[: NUM_CHARACTERS + 60], corpus), marks))
+    is_wide = corpus.preprocessing is not None and corpus.preprocessing.tokenizer in SEGMENTERS
+    limit = NUM_CHARACTERS // 2 if is_wide else NUM_CHARACTERS
+    if len(text) <= limit + LOOK_AHEAD:
+        limit = len(text)
+    pieces = list(_opening(text, limit, _spans(text[: limit + LOOK_AHEAD], corpus), marks))
     if any(isinstance(piece, tuple) for piece in pieces):
         return {"isText": True, "pieces": pieces}
     return {"isText": False, "pieces": list(_bag(corpus, row, marks))}
 
 
-def _spans(text: str, corpus: Corpus) -> Iterable[tuple[int, int, str]]:
+def _spans(text: str, corpus: Corpus) -> Iterable[Span]:
     """A saved model has lost its user's tokenizer; then only words spelled as they are match."""
     rules = corpus.preprocessing
     is_lost = rules is not None and rules.tokenizer == "custom" and rules.function is None
     return token_spans(text, None if is_lost else rules, corpus.vocabulary) if text else ()
 
 
-def _opening(text: str, spans: Iterable[tuple[int, int, str]], marks: Marks) -> Iterator[Any]:
-    """A long text stops after the last marked word that starts within `NUM_CHARACTERS`."""
-    position, is_long = 0, len(text) > NUM_CHARACTERS + 60
+def _opening(text: str, limit: int, spans: Iterable[Span], marks: Marks) -> Iterator[Any]:
+    """The text up to about `limit` characters, ending at the end of a word."""
+    position = 0
     for start, end, word in spans:
-        if word in marks and position <= start < end and not (is_long and start > NUM_CHARACTERS):
+        if word in marks and position <= start < min(end, limit):
             yield text[position:start]
             yield text[start:end], *marks[word]
             position = end
-    yield " …" if is_long else text[position:]
+    rest = text[position:limit]
+    yield rest if limit == len(text) else rest.rpartition(" ")[0] + "\u00a0…"
 
 
 def _bag(corpus: Corpus, row: int, marks: Marks) -> Iterator[Any]:

@@ -73,12 +73,7 @@ def run(
     read, rules = [], model.preprocessing
     if corpus is not None:
         sizes += [counted(len(corpus), "document"), counted(corpus.num_tokens, "token")]
-        read, rules = str(corpus.summary).splitlines(), rules or corpus.preprocessing
-        if isinstance(given, Corpus) and given is not corpus:
-            read[0] = f"Matched to the model's vocabulary: {read[0]}"
-            read[:0] = str(given.summary).splitlines()
-        if len(model.trace) and not model.is_training(corpus):
-            read.append("The model was not fitted to these, so their topic mixes were inferred.")
+        read, rules = _read(model, corpus, given), rules or corpus.preprocessing
     return {
         "sizes": sizes,
         "numWords": model.num_words,
@@ -89,6 +84,16 @@ def run(
         "call": _call(model) if model.settings else None,
         "version": ldavi.__version__,
     }
+
+
+def _read(model: TopicModel, corpus: Corpus, given: Any) -> list[str]:
+    first = given if isinstance(given, Corpus) else corpus
+    text = str(first.summary)
+    if (first.num_words, first.num_tokens) != (corpus.num_words, corpus.num_tokens):
+        text += f"\nMatched to the model's vocabulary: {corpus.summary}"
+    if not model.is_training(corpus):
+        text += "\nTheir topic mixes were inferred, with the topics held fixed."
+    return text.splitlines()
 
 
 def _preprocessing(rules: Preprocessing) -> list[tuple[str, str]]:

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pandas.api.types import is_scalar
 
 from ldavi import diagnostics
 from ldavi.corpus import Corpus
@@ -15,9 +16,10 @@ from ldavi.topic_model import TopicModel
 MAX_COLUMNS = 8
 MAX_GROUPS = 30
 MAX_NAME_LENGTH = 80  # a column with longer values is prose
-MAX_DOCS = 200_000  # a larger corpus is sampled, as metadata is read into memory
+MAX_DOCS = 100_000  # a larger corpus is sampled, as metadata is read into memory
 FEW_NUMBERS = 10  # so few, unless they are years, are codes for groups and not a scale
 DOCS_PER_BIN = 20
+MAX_BINS = 20
 NUM_DRAWS = 300
 
 IDENTIFIER = re.compile(r"(?i:(.*[_ .])?id|index|row|unnamed: \d+|)|.*[a-z]I[dD]")
@@ -32,7 +34,9 @@ def trends(model: TopicModel, corpus: Corpus, *, with_names: bool) -> list[dict[
     metadata, found = corpus.metadata, []
     for column in metadata.columns.drop_duplicates(keep=False):
         values = metadata[column][corpus.lengths > 0].dropna()
-        plan = None if IDENTIFIER.fullmatch(str(column)) else _plan(values[values != ""])
+        if IDENTIFIER.fullmatch(str(column)) or not _are_comparable(values):
+            continue
+        plan = _plan(values[values != ""].infer_objects())
         if plan and (with_names or plan[0] != "names"):
             found.append((column, *plan))
     found.sort(key=lambda plan: plan[1] not in ("dates", "numbers"))
@@ -55,15 +59,21 @@ def _sample(model: TopicModel, corpus: Corpus) -> tuple[TopicModel, Corpus]:
     return model, corpus.subset(rows)
 
 
+def _are_comparable(values: pd.Series) -> bool:
+    """Whether they can be sorted into groups, as lists, or dates mixed with text, cannot."""
+    if values.dtype != object:
+        return True
+    types = set(map(type, values))
+    return types <= {int, float, str} or (len(types) == 1 and is_scalar(values.iloc[0]))
+
+
 def _plan(values: pd.Series) -> tuple[str, int | None] | None:
-    """A column's kind ("dates", "numbers", "codes" or "names") and its bins; None if it has none."""
-    if values.dtype == object and not values.map(pd.api.types.is_scalar).all():
-        return None
+    """A column's kind ("dates", "numbers", "codes" or "names") and bins; None if it is no use."""
     distinct = pd.Series(values.unique())
     if len(distinct) < 2:
         return None
     is_few = len(distinct) <= MAX_GROUPS
-    bins = None if is_few else int(np.clip(len(values) // DOCS_PER_BIN, 5, MAX_GROUPS))
+    bins = None if is_few else int(np.clip(len(values) // DOCS_PER_BIN, 5, MAX_BINS))
     if values.dtype.kind in "iuf":
         if not np.isfinite(distinct.to_numpy(float)).all():
             return None

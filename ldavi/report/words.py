@@ -21,16 +21,16 @@ LEAST_SHARE_OF_WORD = 0.02
 def words(model: TopicModel, corpus: Corpus | None) -> dict[str, Any]:
     """`bars`, a record for each topic, and `search`, an index of the commonest words."""
     by_lift, by_probability = (
-        diagnostics.word_scores(model, corpus, by="relevance", weight=weight) for weight in (0, 1)
+        diagnostics.word_scores(model, by="relevance", weight=weight) for weight in (0, 1)
     )
-    frequency = diagnostics.word_distribution(model, corpus)
+    frequency = diagnostics.word_distribution(model)
     rankings = list(map(_rankings, by_lift, by_probability, model.topic_word))
     common = largest(frequency, MAX_SEARCHED_WORDS, frequency)
     searched = np.union1d(common[frequency[common] > 0], rankings)
     searched = searched[np.argsort(-frequency[searched], kind="stable")]
     position = np.zeros(model.num_words, np.int64)
     position[searched] = np.arange(len(searched))
-    shares = diagnostics.topic_shares(model, corpus)
+    shares = diagnostics.topic_shares(model)
     return {
         "bars": [
             _bars(*pair, frequency, position)
@@ -52,8 +52,7 @@ def _rankings(by_lift: np.ndarray, by_probability: np.ndarray, phi: np.ndarray) 
     least_lift = by_lift[largest(by_probability, NUM_BARS, phi)].min()
     least_probability = by_probability[largest(by_lift, NUM_BARS, phi)].min()
     rivals = np.flatnonzero((by_lift >= least_lift) & (by_probability >= least_probability))
-    scores = np.column_stack([WEIGHTS, 1 - WEIGHTS])[:, :, None]
-    scores = scores[:, 0] * by_probability[rivals] + scores[:, 1] * by_lift[rivals]
+    scores = np.outer(WEIGHTS, by_probability[rivals]) + np.outer(1 - WEIGHTS, by_lift[rivals])
     return np.array([rivals[largest(row, NUM_BARS, phi[rivals])] for row in scores])
 
 

@@ -14,7 +14,7 @@ function padded([low, high], share) {
 
 /** About `count` round values, each with its label. */
 function numberTicks([low, high], count, { format = fixed, least = 0, shift = 0 } = {}) {
-  const rough = Math.max((high - low) / count, least, Math.abs(high) * 1e-9) || 1;
+  const rough = Math.max((0.8 * (high - low)) / count, least, Math.abs(high) * 1e-9) || 1;
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const digits = Math.min(Math.max(0, -Math.floor(Math.log10(step) + shift + 1e-9)), 20);
@@ -59,7 +59,7 @@ function frame(holder, { height, x, y, description, right = 12, top = y.title ? 
       svg("path", { class: "grid", d: `M${left} ${toY(value)}H${box.right}` }),
       svg("text", { class: "end", x: left - 7, y: toY(value) + 4 }, text),
     ]),
-    (x.ticks ?? numberTicks)(x.range, (box.right - left) / 55).map(([value, text]) => [
+    (x.ticks ?? numberTicks)(x.range, (box.right - left) / 65).map(([value, text]) => [
       svg("path", { class: "axis", d: `M${toX(value)} ${box.bottom}v4` }),
       svg("text", { class: "middle", x: toX(value), y: box.bottom + 17 }, text),
     ]),

@@ -29,21 +29,24 @@ function show(node, ...children) {
 const html = (tag, attributes = {}, ...children) =>
   filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes = {}, ...children) =>
-  filled(document.createElementNS(SVG, tag), attributes, children);
+  filled(document.createElementNS(byId("namespace").namespaceURI, tag), attributes, children);
 const button = (attributes, ...children) =>
   html("button", { type: "button", ...attributes }, children);
-const SVG = byId("namespace").namespaceURI;
 
 /** Text from the corpus. Its language picks the right forms of Chinese and Japanese characters. */
 const theirs = (text, className) =>
   html("bdi", { lang: data.run.language, class: className }, text);
 
-const fixed = (value, digits) =>
-  (Math.abs(value) < 0.5 * 10 ** -digits ? 0 : value)
-    .toLocaleString("en", { minimumFractionDigits: digits, maximumFractionDigits: digits })
-    .replace("-", "−");
+const formats = []; // by number of decimals; making one is far slower than using it
+
+function fixed(value, digits) {
+  const decimals = { minimumFractionDigits: digits, maximumFractionDigits: digits };
+  formats[digits] ??= new Intl.NumberFormat("en", { ...decimals, signDisplay: "negative" });
+  return formats[digits].format(value).replace("-", "−");
+}
+
 const percent = (share, digits = 1) => `${fixed(100 * share, digits)}%`;
-const counted = (count, noun) => `${fixed(count, 0)} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, noun) => `${fixed(count, 0)}\u00a0${noun}${count === 1 ? "" : "s"}`;
 const clipped = (text, limit) =>
   [...text].length > limit ? `${[...text].slice(0, limit - 1).join("")}…` : text;
 

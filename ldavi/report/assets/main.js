@@ -27,7 +27,7 @@ function openTopic(number) {
 function drawMasthead() {
   const hasQuotes = data.quotes?.some((quotes) => quotes.length);
   const warning = "This page quotes documents. Share it as you would share them.";
-  show(byId("sizes"), run.sizes.join(" · "));
+  show(byId("sizes"), run.sizes.map((size) => size.replace(" ", "\u00a0")).join(" · "));
   show(byId("notice"), hasQuotes ? warning : "This page quotes no documents.");
   for (const link of document.querySelectorAll("[data-goto]")) {
     link.addEventListener("click", () => {

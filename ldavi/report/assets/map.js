@@ -22,26 +22,36 @@ function drawMap() {
 }
 
 function bubble(topic, [x, y, r], kind, depth) {
-  const word = fitting(shortName(topic, 1), 2 * r - 2);
+  const size = Math.min(Math.max(0.5 * r, 8.5), 11);
+  const word = r > 13 && fitting(isNamed(topic) ? topic.label : keyword(topic), (2 * r - 2) / size);
   const attributes = { class: `bubble ${kind}`, "data-topic": topic.number };
-  const style = `font-size: ${Math.min(11, 1.05 * r)}px`;
+  const text = (content, dy, more) => svg("text", { x, y: y + dy, "font-size": size, ...more }, content);
+  const digits = { class: "digits", "font-size": Math.min(word ? size : 10.5, 1.05 * r) };
   return svg(
     "g",
     { ...attributes, onclick: () => chooseTopic(topic.number) },
     svg("title", {}, fullName(topic)),
     svg("circle", { cx: x, cy: y, r, style: depth ? `--depth: ${depth}%` : null }),
-    r > 5.5 && svg("text", { class: "digits", x, y: word ? y - 6 : y, style }, topic.number),
-    word && svg("text", { x, y: y + 6, lang: data.run.language }, word),
+    r > 5.5 && text(topic.number, word ? -0.75 * size : 0, digits),
+    word && text(word, 0.35 * size, { lang: data.run.language }),
   );
+}
+
+/** The most relevant of the five top words: the first alone is often shared by several topics. */
+function keyword(topic) {
+  const { words, rankings } = data.bars[topic.number];
+  const top = rankings.at(-1).slice(0, 5);
+  const slot = rankings[Math.floor(rankings.length / 2)].find((each) => top.includes(each));
+  return data.search.words[words[slot ?? top[0]]];
 }
 
 const ruler = document.createElement("canvas").getContext("2d");
 ruler.font = `10px ${getComputedStyle(document.body).fontFamily}`;
 
-/** As much of a name as fits in `width` pixels; nothing where that would be too little to read. */
+/** As much of a name as fits in `width` ems; nothing where that would be too little to read. */
 function fitting(text, width) {
-  for (let limit = 18; width > 30 && limit > 2; limit--) {
-    if (ruler.measureText(clipped(text, limit)).width <= width) return clipped(text, limit);
+  for (let limit = 18; limit > 3; limit--) {
+    if (ruler.measureText(clipped(text, limit)).width <= 10 * width) return clipped(text, limit);
   }
   return "";
 }
