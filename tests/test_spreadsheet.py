@@ -1,10 +1,11 @@
 import csv
 import io
 
+import numpy as np
 import pandas as pd
 import pytest
 
-from ldavi.spreadsheet import write_csv, write_stream
+from ldavi.spreadsheet import as_typed, write_csv, write_stream
 
 
 def cells(path):
@@ -42,3 +43,25 @@ def test_a_failure_part_way_keeps_the_old_file(tmp_path):
     with pytest.raises(RuntimeError, match="stopped"):
         write_csv(pieces(), tmp_path / "t.csv")
     assert [cells(path) for path in tmp_path.iterdir()] == [[["x"], ["1"]]]
+
+
+def test_shares_are_rounded_and_the_other_columns_are_as_usual(tmp_path):
+    shares = np.vstack([[0, 1], [1 - 1e-10, 1e-10], np.random.default_rng(0).random((2, 2))])
+    columns = {
+        "text": ["=x\r\ny", None, 'a "b"', "税金"],
+        "count": pd.array([1, None, 2**60, -3], "Int64"),
+        "day": pd.to_datetime(["2020-01-31", None, "2021-01-01", "1999-12-31"]),
+        "x": [0.1, np.nan, 1e-30, -2.5],
+    }
+    table = pd.DataFrame(columns).join(pd.DataFrame(shares, columns=["a", "-b"]))
+    write_csv(table, tmp_path / "usual.csv")
+    write_csv([table[:1], table[:0], table[1:]], tmp_path / "quick.csv", shares=2)
+    header, *rows = cells(tmp_path / "usual.csv")
+    expected = [[*row[:4], *(f"{float(cell):.8f}" for cell in row[4:])] for row in rows]
+    assert cells(tmp_path / "quick.csv") == [header, *expected]
+
+
+def test_as_typed_undoes_the_guard(tmp_path):
+    texts = ["=1+1", " @a", "'tis", "-2.5", "a'=b", "'"]
+    write_csv(pd.DataFrame({"text": texts}), tmp_path / "t.csv")
+    assert [as_typed(cell) for (cell,) in cells(tmp_path / "t.csv")[1:]] == texts
