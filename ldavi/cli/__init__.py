@@ -28,7 +28,7 @@ COMMANDS = (
     fitting.prepare,
 )
 
-# Help is drawn without rich, whose import alone would double the wait.
+# Help is drawn without rich, which takes longer to import than all the rest.
 app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,

@@ -1,7 +1,5 @@
 """`ldavi infer`, `report` and `label`."""
 
-import csv
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -10,7 +8,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from ldavi import diagnostics
-from ldavi.cli import exports, inputs, messages, outputs, printing
+from ldavi.cli import exports, inputs, labels, messages, outputs, printing
 from ldavi.cli.options import Force, Inputs, Json, Model, Quotes, Reading, SomeInputs, option
 
 
@@ -45,12 +43,12 @@ def infer(
     inputs.use_jax()
     pieces = diagnostics.document_tables(model, corpus)
     if out:
-        spreadsheet.write_csv(pieces, out)
+        spreadsheet.write_csv(pieces, out, shares=model.num_topics)
         messages.note(f"Wrote {out}")
     elif as_json:
         printing.as_json_rows(pieces)
     else:
-        spreadsheet.write_stream(pieces, sys.stdout)
+        spreadsheet.write_stream(pieces, sys.stdout, shares=model.num_topics)
 
 
 def report(
@@ -86,9 +84,7 @@ def label(
     path: Model,
     names: Annotated[
         list[str],
-        Argument(
-            metavar="NAMES", help="TOPIC=NAME, or a CSV file with topic and label columns."
-        ),
+        Argument(metavar="NAMES", help="TOPIC=NAME, or a CSV file with topic and label columns."),
     ],
     *,
     out: Annotated[Path | None, _file_option("Save a copy, and leave MODEL as it is.")] = None,
@@ -97,7 +93,6 @@ def label(
         option("INPUT", "The fit's input: also rewrite the tables and report beside MODEL."),
     ] = None,
     force: Force = False,
-    quotes: Quotes = True,
     as_json: Json = False,
     reading: Reading,
 ) -> None:
@@ -113,7 +108,7 @@ def label(
     if out:
         outputs.check_file(out, force)
     file = inputs.model_file(path)
-    model = inputs.load(file).with_labels(dict(pair for name in names for pair in _labels(name)))
+    model = inputs.load(file).with_labels(labels.parse(names))
     if refresh:
         with outputs.held(file.parent) as staged:
             corpus = inputs.read(refresh, reading, like=model)
@@ -121,51 +116,12 @@ def label(
                 raise ValueError("--refresh needs the fit's own input, read with the same options")
             inputs.use_jax()
             model.save(staged / file.name)
-            exports.write_all(model, corpus, staged, quotes)
+            exports.write_all(model, corpus, staged, quotes=not exports.is_unquoted(file.parent))
             outputs.move_all(staged, file.parent)
     else:
         model.save(out or file)
     table = diagnostics.topic_table(model)[["label", "top_words"]]
-    printing.as_json(table) if as_json else printing.table(table)
+    (printing.as_json if as_json else printing.table)(table)
     if not (out or refresh) and file.with_name(outputs.TOPICS).exists():
         folder = shlex.quote(str(file.parent))
         messages.note(f"To rename them in the tables and report in {folder}, add --refresh INPUT.")
-
-
-def _labels(argument: str) -> list[tuple[int, str]]:
-    if (pair := re.fullmatch(r"(-?\d+)=(.*)", argument, re.DOTALL)) is not None:
-        return [(int(pair[1]), pair[2].strip())]
-    if "=" in argument and not Path(argument).exists():
-        raise ValueError(f"{argument!r} must start with a topic's number, as in 0=economy")
-    return _read_labels(Path(argument))
-
-
-def _read_labels(path: Path) -> list[tuple[int, str]]:
-    """The report's labels.csv, or topics.csv with its labels edited, as a spreadsheet saves it."""
-    from ldavi.corpus.readers.files import TextFile
-
-    text = TextFile(path, None).text()
-    header = re.match(r'\s*"?topic"?([,;\t])', text, re.IGNORECASE)
-    rows = csv.reader(
-        text.lstrip().splitlines(keepends=True), delimiter=header[1] if header else ","
-    )
-    try:
-        names = [name.strip().lower() for name in next(rows, [])]
-        if not header or "label" not in names:
-            raise ValueError(f"{path} must have the columns topic and label, with topic first")
-        cells = [
-            (row[0].strip(), dict(zip(names, row, strict=False)).get("label", ""))
-            for row in rows
-            if row
-        ]
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {rows.line_num}: {error}") from None
-    for topic, name in cells:
-        if name.strip() and not topic.isdecimal():
-            raise ValueError(f"{path}: {topic!r} is not a topic's number")
-    return [(int(topic), _unguarded(name)) for topic, name in cells if name.strip()]
-
-
-def _unguarded(cell: str) -> str:
-    """Without the apostrophe that keeps a spreadsheet from running it."""
-    return re.sub(r"^'(?=['\t\r\n]|\s*[-+=@－＋＝＠])", "", cell).strip()

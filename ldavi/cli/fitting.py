@@ -26,6 +26,10 @@ FIT_FOLDER, DEMO_FOLDER = "ldavi-out", "ldavi-demo"
 DEMO_TOPICS = 20
 
 
+def _folder(out: Path | None, default: str, force: bool) -> Path:
+    return out or (Path(default) if force else outputs.free_folder(default))
+
+
 def _folder_option(name: str) -> Any:
     default = f"{name}, or {name}-2 if that is taken"
     return Option("--out", "-o", metavar="DIR", help=f"Where results go.  [default: {default}]")
@@ -55,7 +59,7 @@ def fit(
       ldavi fit letters/ -k 30 --stem --phrases --effort 8
       ldavi fit news.xlsx -k 15 --text-column body --seed-words economy=tax,jobs
     """
-    out = out or (Path(FIT_FOLDER) if force else outputs.free_folder(FIT_FOLDER))
+    out = _folder(out, FIT_FOLDER, force)
     settings = {"num_topics": topics, **fitting.keywords()}
     outputs.check_folder(out, force)
     with ExitStack() as stack:
@@ -65,13 +69,14 @@ def fit(
         attempt = Attempt(out, _key(corpus, settings))
         if writes:
             _claim(attempt, force)
-        model = _fitted(corpus, settings, attempt, machines, writes)
+        with machines.together():
+            model = _fitted(corpus, settings, attempt, machines, writes)
         if writes:
             command = shlex.join(["ldavi", *context.obj["line"]])
             table = exports.write_all(model, corpus, attempt.staged, quotes, command)
             attempt.publish()
+            stack.callback(attempt.finish)
             _show(model, corpus, table, out, as_json)
-            attempt.finish()
 
 
 def demo(
@@ -86,7 +91,7 @@ def demo(
     Example:
       ldavi demo
     """
-    out = out or (Path(DEMO_FOLDER) if force else outputs.free_folder(DEMO_FOLDER))
+    out = _folder(out, DEMO_FOLDER, force)
     plain = {"fitting": Fitting(), "reading": Reading(), "words": Words(), "machines": Machines()}
     fit(context, [EXAMPLE], topics=DEMO_TOPICS, out=out, force=force, as_json=as_json, **plain)  # type: ignore[arg-type]
     folder = shlex.quote(str(out))
@@ -153,14 +158,9 @@ def _fitted(
     is_saved = attempt.model.exists()
     machines.agree(f"{attempt.out}, which must be on shared storage", str(is_saved))
     if is_saved:
-        model = ldavi.load(attempt.model)
-    else:
-        progress = None if writes else False
-        model = ldavi.fit(corpus, **settings, checkpoint=attempt.checkpoint, progress=progress)
-        if writes:
-            model.save(attempt.model)
-    machines.leave()
-    return model
+        return ldavi.load(attempt.model)
+    files: dict[str, Any] = {"checkpoint": attempt.checkpoint, "save": attempt.model}
+    return ldavi.fit(corpus, **settings, **files, progress=None if writes else False)
 
 
 def _show(

@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Annotated
 
@@ -68,9 +70,24 @@ class Machines:
             if len(set(process_allgather(np.uint32(crc32(value.encode()))).flat)) > 1:
                 raise ValueError(f"the processes do not have the same {name}")
 
-    def leave(self) -> None:
-        """Let the other processes end, while this one goes on alone."""
-        if self.coordinator is not None:
-            import jax
+    @contextmanager
+    def together(self) -> Iterator[None]:
+        """The steps that processes share. Afterwards the others may end, and this one goes on.
 
-            jax.distributed.shutdown()
+        Meanwhile standard output goes to standard error, because JAX's transport prints there.
+        """
+        if self.coordinator is None:
+            yield
+            return
+        import jax
+
+        output = os.dup(1)
+        os.dup2(2, 1)
+        try:
+            yield
+        except jax.errors.JaxRuntimeError as error:
+            raise OSError(f"a shared step failed; start every process again. {error}") from error
+        finally:
+            os.dup2(output, 1)
+            os.close(output)
+        jax.distributed.shutdown()

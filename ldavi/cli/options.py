@@ -5,6 +5,7 @@ the library then applies its own default.
 """
 
 import inspect
+import math
 from collections.abc import Callable
 from dataclasses import dataclass, is_dataclass
 from functools import wraps
@@ -51,16 +52,23 @@ def number(text: str) -> int | float:
         raise BadParameter(f"{text!r} is not a number.") from None
 
 
+def positive(text: str) -> float:
+    """The library checks this too, but only after the input has been read."""
+    if not 0 < number(text) < math.inf:
+        raise BadParameter(f"it must be positive and finite, not {text}.")
+    return float(text)
+
+
 def whole_numbers(text: str) -> list[int]:
-    if not all(part.strip().isdecimal() for part in text.split(",")):
-        raise BadParameter(f"{text!r} is not a list of whole numbers, such as 5,10,20.")
+    if not all(part.strip().isdecimal() and int(part) for part in text.split(",")):
+        raise BadParameter(f"{text!r} is not a list of whole numbers from 1, such as 5,10,20.")
     return [int(part) for part in text.split(",")]
 
 
 def prior(text: str) -> Any:
     if text == "auto":
         return text
-    values = [float(number(part)) for part in text.split(",")]
+    values = [positive(part) for part in text.split(",")]
     return values if len(values) > 1 else values[0]
 
 
@@ -68,7 +76,7 @@ def kl_weights(text: str) -> Any:
     if "=" not in text:
         return prior(text)
     pairs = (part.partition("=") for part in text.split(","))
-    return {term.strip(): number(weight) for term, _, weight in pairs}
+    return {term.strip(): positive(weight) for term, _, weight in pairs}
 
 
 def size(text: str) -> tuple[float, ...]:
@@ -76,6 +84,12 @@ def size(text: str) -> tuple[float, ...]:
     if len(sides) != 2 or not all(1 <= side <= 50 for side in sides):
         raise BadParameter(f"{text!r} is not a width and a height of 1 to 50 inches, such as 7x4.")
     return sides
+
+
+def method_name(text: str) -> str:
+    if text not in defaults.METHODS:
+        raise BadParameter(f"{text!r} is not one of {', '.join(defaults.METHODS)}.")
+    return text
 
 
 def bins(text: str) -> int | str:
@@ -151,9 +165,10 @@ class Words:
 class Fitting:
     """The settings of `ldavi.fit`."""
 
-    seed: Annotated[int | None, option("N", "The same seed gives the same model.")] = None
+    seed: Annotated[int | None, option("N", "The same seed gives the same model.", min=0)] = None
     effort: Annotated[
-        float | None, option("X", "More is slower and better; 8 is high.", defaults.EFFORT)
+        float | None,
+        option("X", "More is slower and better; 8 is high.", defaults.EFFORT, parser=positive),
     ] = None
     alpha: Annotated[
         Any,
@@ -165,10 +180,15 @@ class Fitting:
     seed_words: Annotated[
         list[str] | None, option("NAME=WORDS", "Steer a topic: economy=tax,jobs. Repeat for more.")
     ] = None
-    method: Annotated[str | None, option("NAME", f"One of {', '.join(defaults.METHODS)}.")] = None
-    max_passes: Annotated[int | None, option("N", "The most passes.", defaults.MAX_PASSES)] = None
+    method: Annotated[
+        str | None, option("NAME", f"One of {', '.join(defaults.METHODS)}.", parser=method_name)
+    ] = None
+    max_passes: Annotated[
+        int | None, option("N", "The most passes.", defaults.MAX_PASSES, min=1)
+    ] = None
     tol: Annotated[
-        float | None, option("X", "Stop when a pass gains fewer nats per token.", defaults.TOL)
+        float | None,
+        option("X", "Stop when a pass gains fewer nats per token.", defaults.TOL, min=0),
     ] = None
     kl_weight: Annotated[
         Any,

@@ -46,7 +46,7 @@ def check_file(path: Path, force: bool) -> None:
 
 def check_folder(path: Path, force: bool) -> None:
     """The same for a fit's folder. Results that a stopped fit was moving in may yet be replaced."""
-    for name in RESULTS:
+    for name in RESULTS if path.exists() else ():
         check_file(path / name, force or _was_moving(path))
 
 
@@ -117,8 +117,9 @@ def held(out: Path) -> Iterator[Path]:
     """Keep other runs out of `out`, and lend an empty folder to stage its results in."""
     import filelock
 
-    work = out / WORK
-    work.mkdir(parents=True, exist_ok=True)
+    work, is_new = out / WORK, not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    work.mkdir(exist_ok=True)
     lock = filelock.FileLock(work / "lock", blocking=False)
     try:
         lock.acquire()
@@ -137,7 +138,8 @@ def held(out: Path) -> Iterator[Path]:
         lock.release()
         with suppress(OSError):  # these stay if anything is left in them
             work.rmdir()
-            out.rmdir()
+            if is_new:
+                out.rmdir()
 
 
 def _clear(out: Path) -> None:

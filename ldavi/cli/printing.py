@@ -33,7 +33,7 @@ def figures(values: Mapping[str, Any]) -> None:
     width = max(map(len, values))
     for name, value in values.items():
         if value is not None:
-            print(name.ljust(width), _cell(value), sep="  ")
+            print(name.ljust(width), *_cells([value]), sep="  ")
 
 
 def table(frame: "pd.DataFrame") -> None:
@@ -47,8 +47,8 @@ def table(frame: "pd.DataFrame") -> None:
     for name, dtype in frame.dtypes.items():
         side: Any = "right" if dtype.kind in "iuf" else "left"
         drawn.add_column(Text(plain(name)), justify=side, overflow="fold", no_wrap=side == "right")
-    for row in frame.itertuples(index=False):
-        drawn.add_row(*(Text(_cell(value)) for value in row))
+    for row in zip(*(_cells(column.tolist()) for _, column in frame.items()), strict=True):
+        drawn.add_row(*map(Text, row))
     console = Console(width=None if sys.stdout.isatty() else PIPE_WIDTH)
     with console.capture() as captured:
         console.print(drawn)
@@ -72,11 +72,17 @@ def bound(terms: Mapping[str, Any], num_tokens: float) -> None:
     )
 
 
-def _cell(value: Any) -> str:
+def _cells(values: list[Any]) -> list[str]:
+    """A column with a large number in it gets fewer decimals."""
+    is_large = any(isinstance(value, float) and abs(value) >= 100 for value in values)
+    return [_cell(value, 1 if is_large else 3) for value in values]
+
+
+def _cell(value: Any, decimals: int) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):
-        return "" if math.isnan(value) else f"{value:,.{1 if abs(value) >= 100 else 3}f}"
+        return "" if math.isnan(value) else f"{value:,.{decimals}f}"
     return "" if value is None else plain(value)
 
 
