@@ -185,7 +185,7 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
     def _keep(self, model: TopicModel, corpus: Corpus) -> Self:
         self.model_ = model
-        self.components_ = model.topic_word_concentration.astype(self._dtype)
+        self.components_: np.ndarray = model.topic_word_concentration.astype(self._dtype)
         self.n_iter_ = len(model.trace)
         self.n_batch_iter_ += self.n_iter_
         self.bound_ = float(np.exp(-model.trace.elbo[-1] / corpus.num_tokens))

@@ -78,14 +78,23 @@ def test_a_grid_search_prefers_the_planted_number_of_topics(counts, weighting):
     assert search.fit(counts).best_params_ == {"lda__n_components": 5}
 
 
-def test_partial_fit_keeps_topics_and_counts_every_token(counts, simulated):
+@pytest.mark.parametrize("most_kept", [1, 10**6])
+def test_partial_fit_keeps_topics_and_counts_every_token(counts, monkeypatch, most_kept):
+    monkeypatch.setattr("ldavi.sklearn.MAX_KEPT", most_kept)
     lda = LDA(5, random_state=0, **PRIORS).partial_fit(counts[:100])
     first = lda.model_
-    lda.partial_fit(counts[100:200]).partial_fit(0 * counts[:3]).partial_fit(counts[200:])
+    for batch in counts[100:110], 0 * counts[:3], counts[110:200], counts[200:]:
+        lda.partial_fit(batch)
     assert diagnostics.match_topics(first, lda.model_)["match"].tolist() == list(range(5))
     assert (lda.components_ - 0.05).sum() == pytest.approx(counts.sum(), rel=1e-4)
-    planted = ldavi.TopicModel.from_topics(simulated[1].topic_word)
-    assert diagnostics.match_topics(planted, lda.model_)["js"].max() < 0.05
+    assert pickle.loads(pickle.dumps(lda))._kept == []
+
+
+def test_a_stream_of_small_batches_is_as_good_as_one_fit(lda, counts):
+    streamed = LDA(5, random_state=0, **PRIORS)
+    for start in range(0, 300, 10):
+        streamed.partial_fit(counts[start : start + 10])
+    assert streamed.perplexity(counts) < 1.03 * lda.perplexity(counts)
 
 
 def test_a_text_pipeline_pickles_and_becomes_a_model(tmp_path):
@@ -108,12 +117,12 @@ def test_column_names_become_the_vocabulary():
     assert LDA(2, random_state=0).fit(table).model_.vocabulary == ("tax", "war")
 
 
-def test_priors_default_as_in_the_original_and_can_be_learned(counts):
+def test_priors_default_as_in_the_original_and_can_be_learned(counts, simulated):
     plain = LDA(4, random_state=0).fit(counts)
     assert plain.doc_topic_prior_ == plain.topic_word_prior_ == 0.25
     learned = LDA(5, doc_topic_prior="auto", random_state=0).fit(counts).doc_topic_prior_
     assert len(set(learned)) == 5
-    np.testing.assert_allclose(learned, 0.1, rtol=0.5)
+    np.testing.assert_array_equal(learned, ldavi.fit(simulated[0], 5, alpha="auto", eta=0.2).alpha)
 
 
 def test_components_can_be_normalised_in_place(counts):
