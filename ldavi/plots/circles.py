@@ -7,6 +7,7 @@ from jaxtyping import Float
 
 COVER = 0.5  # the share of the unit disc that the circles cover
 GAP = 0.012
+LEAST_SPREAD = 0.2  # in √JS; a map of near copies is not blown up until they look distinct
 GOLDEN_ANGLE = np.pi * (3 - np.sqrt(5))
 
 
@@ -19,7 +20,7 @@ def circles(table: Any) -> Float[np.ndarray, "topics 3"]:
     points, count = table[["x", "y"]].to_numpy(float), len(table)
     radii = np.sqrt(COVER * np.maximum(table["share"].to_numpy(float), 0.15 / count))
     turns = GOLDEN_ANGLE * np.arange(count)
-    points = points / max(np.hypot(*points.T).max(), 1e-6)
+    points = points / max(np.hypot(*points.T).max(), LEAST_SPREAD)
     places = _separated(points @ [1, 1j] + 1e-4 * np.exp(1j * turns), radii)
     points = np.column_stack([places.real, places.imag])
     low, high = (points - radii[:, None]).min(0), (points + radii[:, None]).max(0)

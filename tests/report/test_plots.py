@@ -161,6 +161,11 @@ def test_equal_topics_get_circles_of_their_own(count):
     assert all(np.hypot(*(a - b)[:2]) > a[2] + b[2] for a, b in combinations(placed, 2))
 
 
+def test_near_copies_stay_side_by_side():
+    first, second = circles(pd.DataFrame({"x": [-0.01, 0.01], "y": 0.0, "share": 0.5}))
+    assert np.hypot(*(first - second)[:2]) < 1.05 * (first[2] + second[2])
+
+
 def test_prevalence_draws_the_chosen_topics_over_dates(themed_model, themed, ax):
     table = diagnostics.prevalence(themed_model, themed, "year", bins="Y")
     plots.prevalence(table, [2, 0], ax=ax)

@@ -7,8 +7,9 @@ function linear([low, high], [from, to]) {
   return (value) => from + (high > low ? (value - low) / (high - low) : 0.5) * (to - from);
 }
 
-function padded([low, high], share) {
-  const room = (high - low) * share || Math.abs(high) * share || 1;
+/** A range with room at both ends, and never so narrow that it magnifies rounding errors. */
+function padded([low, high], share, precision = 1e-4) {
+  const room = Math.max((high - low) * share, Math.abs(high) * precision) || 1;
   return [low - room, high + room];
 }
 

@@ -88,7 +88,7 @@ function drawBand({ column, kind, isBinned }, points, highest) {
   const chart = frame(byId("trend"), {
     height: 196,
     right: kind === "dates" ? 30 : 14,
-    x: { range: padded(extent(xs), 0.02), ticks: kind === "dates" ? dateTicks : ticks },
+    x: { range: padded(extent(xs), 0.02, 0), ticks: kind === "dates" ? dateTicks : ticks },
     y: { range: [0, 1.04 * highest], ticks: percentTicks },
     description: `Prevalence by ${column}. Highest: ${describe(peak)}`,
   });

@@ -72,8 +72,8 @@ function figure(name, value, meaning) {
   return html("div", { title: meaning }, html("dt", {}, name), html("dd", {}, value));
 }
 
-function flagItem({ name, message }, ...more) {
-  return html("li", {}, html("span", { class: "flag" }, name), html("span", {}, message, " ", more));
+function flagItem({ name, message }, ...subjects) {
+  return html("li", {}, html("span", { class: "flag" }, name), html("span", {}, subjects, message));
 }
 
 /** Make a list of buttons one tab stop, in which the arrow keys, Home and End move. */
