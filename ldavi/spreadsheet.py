@@ -5,14 +5,14 @@ import os
 import re
 from collections.abc import Iterable
 from types import SimpleNamespace
-from typing import Any, TextIO
+from typing import Any, TextIO, TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from ldavi.storage import atomic_path
 
-Table = pd.DataFrame | Iterable[pd.DataFrame]
+Table: TypeAlias = pd.DataFrame | Iterable[pd.DataFrame]
 
 DECIMALS = 8
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Exit, Option
 
-from ldavi import experiments
+from ldavi import defaults, experiments
 from ldavi.cli import inputs, messages, outputs, plotting, printing
 from ldavi.cli.options import Fitting, Inputs, Json, Reading, Words, given, option, whole_numbers
 
@@ -31,8 +31,10 @@ def search(
     out: Annotated[
         Path, Option("--out", "-o", metavar="DIR", help="Where results go.")
     ] = SEARCH_FOLDER,
-    seeds: Annotated[int | None, option("N", "Fits for each size.")] = None,
-    test_fraction: Annotated[float | None, option("SHARE", "The documents held out.")] = None,
+    seeds: Annotated[int | None, option("N", "Fits for each size.", defaults.NUM_SEEDS)] = None,
+    test_fraction: Annotated[
+        float | None, option("SHARE", "The documents held out.", defaults.TEST_FRACTION)
+    ] = None,
     as_json: Json = False,
     fitting: Fitting,
     reading: Reading,
