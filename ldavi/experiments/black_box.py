@@ -22,7 +22,7 @@ from numpyro.distributions import constraints
 from numpyro.infer import SVI, TraceGraph_ELBO, TraceMeanField_ELBO, init_to_feasible
 from numpyro.infer.autoguide import AutoNormal
 
-from ldavi import checks, defaults, diagnostics, information
+from ldavi import checks, diagnostics, information
 from ldavi import model as lda
 from ldavi.corpus import Corpus
 from ldavi.experiments import programs
@@ -33,9 +33,11 @@ from ldavi.inference.objective import Objective
 from ldavi.topic_model import TopicModel
 from ldavi.trace import Trace
 
-NUM_STEPS = 1000
+NUM_STEPS = {"summed": 1000, "score": 10_000}
+"""The estimators, and the steps that each takes by default."""
 LEARNING_RATE = 0.1
-ESTIMATORS = "summed", "score"
+TOL = 0.005
+"""In nats per token; see `_stop_reason`."""
 TRACE_ROWS = 40
 
 _NAME = "black-box SVI"
@@ -60,7 +62,7 @@ def fit_black_box(
     eta: ArrayLike = LEAST_PRIOR,
     seed: int = 0,
     estimator: str = "summed",
-    num_steps: int = NUM_STEPS,
+    num_steps: int | None = None,
     learning_rate: float = LEARNING_RATE,
     optimizer: Any = None,
     init: TopicModel | None = None,
@@ -90,7 +92,7 @@ def fit_variant(
     eta: ArrayLike = LEAST_PRIOR,
     seed: int = 0,
     estimator: str = "summed",
-    num_steps: int = NUM_STEPS,
+    num_steps: int | None = None,
     learning_rate: float = LEARNING_RATE,
     optimizer: Any = None,
     init: TopicModel | None = None,
@@ -103,8 +105,8 @@ def fit_variant(
     Args:
         alpha, eta: Handed to the program. Both must be 0.5 or more.
         estimator: "summed" sums z out, which gives a bound above F[q] with little noise. "score"
-            keeps q(z) and maximises F[q] itself under `TraceGraph_ELBO`, with far more.
-        num_steps: Gradient steps, each on the whole corpus.
+            keeps q(z) and maximises F[q] itself under `TraceGraph_ELBO`, with far more noise.
+        num_steps: Gradient steps, each on the whole corpus. By default, see `NUM_STEPS`.
         learning_rate: Adam's, for half of the steps. It then falls to a twentieth.
         optimizer: Any numpyro optimiser, in place of that one.
         init: A model to start from. One from `ldavi.fit` keeps a variant out of poor optima.
@@ -112,6 +114,7 @@ def fit_variant(
     began = time.perf_counter()
     problem = _problem(corpus, num_topics, alpha, eta, estimator)
     programs.check_init(init, corpus, num_topics)
+    num_steps = NUM_STEPS[estimator] if num_steps is None else num_steps
     settings = {
         "num_topics": len(problem.alpha),
         **describe(alpha, eta, [Objective()], None),
@@ -163,8 +166,8 @@ class _Found(NamedTuple):
 
 
 def _problem(corpus: Corpus, num_topics: int, alpha: Any, eta: Any, estimator: str) -> Problem:
-    if estimator not in ESTIMATORS:
-        raise ValueError(f"estimator must be one of {', '.join(ESTIMATORS)}, not {estimator!r}")
+    if estimator not in NUM_STEPS:
+        raise ValueError(f"estimator must be one of {', '.join(NUM_STEPS)}, not {estimator!r}")
     problem = programs.small_problem(corpus, num_topics, alpha, eta, _NAME)
     if estimator == "summed":
         return problem
@@ -282,7 +285,7 @@ def _as_model(found: _Found, corpus: Corpus, step: int) -> TopicModel:
     docs, topics, alpha, eta = (np.asarray(table, np.float64) for table in found[:4])
     if not (np.isfinite(found.bound) and np.isfinite(docs).all() and np.isfinite(topics).all()):
         raise ValueError(f"{_NAME} was not finite by step {step}: lower the learning rate")
-    eta = eta if np.ptp(eta) else eta.flat[0]
+    eta = eta if np.ptp(eta) else np.array(eta.flat[0])
     model = TopicModel.from_parameters(docs, topics, alpha, eta, corpus.vocabulary)
     return replace(model, preprocessing=corpus.preprocessing, fingerprint=corpus.fingerprint)
 
@@ -299,7 +302,7 @@ def _stop_reason(trace: Trace, corpus: Corpus) -> str:
     """Converged if the mean F of the last quarter of the steps is near that of the one before."""
     if len(trace) >= 4:
         *_, before, last = (part.mean() for part in np.array_split(trace.elbo, 4))
-        if abs(last - before) < defaults.TOL * corpus.num_tokens:
+        if abs(last - before) < TOL * corpus.num_tokens:
             return "converged"
     warnings.warn(f"{_NAME} had not converged: raise num_steps", ConvergenceWarning, stacklevel=3)
     return "max_passes"

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ldavi import checks
 from ldavi.corpus import Corpus
-from ldavi.experiments.grid import NUM_SEEDS, TEST_FRACTION
+from ldavi.defaults import NUM_SEEDS, TEST_FRACTION
 from ldavi.experiments.runner import Callback, Results, run
 
 TOLERANCE = 0.01

@@ -16,8 +16,6 @@ import numpy as np
 import ldavi
 from ldavi import checks, defaults
 
-NUM_SEEDS = 3
-TEST_FRACTION = 0.1
 MAX_RUNS = 100_000
 BLACK_BOX = "black-box"
 METHODS = (*defaults.METHODS, BLACK_BOX)
@@ -32,7 +30,7 @@ class Study(NamedTuple):
     corpora: Mapping[str, Any]
     grid: Any
     out: Any = None
-    test_fraction: float = TEST_FRACTION
+    test_fraction: float = defaults.TEST_FRACTION
     split_seed: int = 0
 
 

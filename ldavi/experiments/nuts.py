@@ -146,7 +146,7 @@ def _renumbered(draws: dict[str, np.ndarray], reference: np.ndarray) -> dict[str
 
     The mean of the result then becomes the reference, until nothing changes.
     """
-    topic_word, order = draws["topic_word"], np.empty(0)
+    topic_word, order = draws["topic_word"], np.empty(0, int)
     for _ in range(20):
         costs = -reference @ np.log(np.maximum(topic_word, 1e-30)).swapaxes(2, 3)
         last = order
