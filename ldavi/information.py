@@ -194,10 +194,16 @@ def dirichlet_kl(
     a is `posterior` and b is `prior`. They broadcast, so a number is a symmetric Dirichlet.
     """
     a, b = _positive(posterior, "posterior"), _positive(prior, "prior")
-    terms = gammaln(b) - gammaln(a) + (a - b) * digamma(a)
-    a, b = (np.broadcast_to(x, terms.shape).sum(axis) for x in (a, b))
-    divergence = terms.sum(axis) - (gammaln(b) - gammaln(a) + (a - b) * digamma(a))
+    a, b, log_gamma_b = np.broadcast_arrays(a, b, gammaln(b))
+    terms, moved = np.zeros(a.shape), a != b  # most of a fitted topic sits at its prior
+    terms[moved] = _gamma_divergence(a[moved], b[moved], log_gamma_b[moved])
+    a, b = a.sum(axis), b.sum(axis)
+    divergence = terms.sum(axis) - _gamma_divergence(a, b, gammaln(b))
     return np.maximum(divergence, 0.0) / _unit(base)
+
+
+def _gamma_divergence(a: Values, b: Values, log_gamma_b: Values) -> Values:
+    return log_gamma_b - gammaln(a) + (a - b) * digamma(a)
 
 
 def gaussian_kl(

@@ -86,11 +86,12 @@ class Loop:
         """The q of the latest pass. With `last`, it takes over the fitter's table of documents."""
         objective, running = self._objective(len(self.rows) - 1), self.rows[-1]["stage"] == "exact"
         model = result.current_model(self.corpus, self.fitter, objective, running, copy=not last)
+        model = replace(model, stop_reason=stop_reason, settings=self.settings)
         row = self.rows[-1] | result.final_figures(model, self.corpus, self.fitter, objective)
         row["seconds"] = time.perf_counter() - self.began
         model = model.with_labels(dict(enumerate(self.settings["seed_words"])))
         trace = Trace.from_rows([*self.rows[:-1], row])
-        return replace(model, trace=trace, stop_reason=stop_reason, settings=self.settings)
+        return replace(model, trace=trace)
 
     def _make_pass(self, report: Report) -> Outcome:
         number = len(self.rows)

@@ -19,9 +19,10 @@ def current_model(
     np.multiply(counts, np.float32(objective.doc_scale), out=docs)
     docs += fitter.alpha.astype(np.float32)
     if running:
-        topics = np.maximum(fitter.concentration(), fitter.eta, dtype=float, order="C")
+        word_counts = np.maximum(fitter.concentration() - fitter.eta.astype(np.float32), 0)
     else:
-        topics = np.add(fitter.word_counts(), fitter.eta, dtype=float, order="C")
+        word_counts = fitter.word_counts()
+    topics = np.add(word_counts, fitter.eta, dtype=float, order="C")
     return TopicModel(
         doc_topic_concentration=docs,
         topic_word_concentration=topics,
@@ -50,4 +51,6 @@ def final_figures(
     )
     if objective != Objective():
         del figures["objective"]  # this q(z) is optimal for F, so the pass's figure stands
-    return figures | {"topic_entropy": float(information.entropy(model.topic_word).mean())}
+    if model.settings["method"] == "svi":  # the only method whose λ is not the pass's η + S
+        figures["topic_entropy"] = float(information.entropy(model.topic_word).mean())
+    return figures

@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
-from jax import Array
+from jax import Array, lax
 from scipy import special as scipy_special
 
-from ldavi.inference import special
-from ldavi.inference.programs import Program
+from ldavi.inference import programs, special
+from ldavi.inference.programs import Program, as_one_function
+from ldavi.inference.rules import row
 from ldavi.inference.shards import BLOCK
 
 
@@ -55,14 +56,25 @@ class Side(NamedTuple):
         return float(self.entries.c_log_c.sum() - self.totals.c_log_c.sum())
 
 
-def _block_sums(counts: Array, prior: Array, scale: Array, num_rows: Array) -> Sums:
-    n = scale * counts
+def _of_entries(n: Array, prior: Array) -> Sums:
     c = prior + n
     digamma = special.digamma(c)
-    c_log_c = jnp.where(jnp.arange(len(n))[:, None] < num_rows, c * special.log(c), 0)
     rise = jnp.where(n > 0, digamma - special.digamma(prior), 0)
-    terms = special.gamma_divergence(n, prior), n * digamma, rise, c_log_c, n
-    return Sums(*(term.sum(0) for term in terms))
+    return Sums(special.gamma_divergence(n, prior), n * digamma, rise, c * special.log(c), n)
+
+
+def _block_sums(counts: Array, prior: Array, scale: Array, num_rows: Array, by_row: bool) -> Sums:
+    def add(index: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
+        terms = _of_entries(scale * row(counts, index), row(prior, index % len(prior)))
+        return tuple(map(jnp.add, totals, terms[:-1]))
+
+    if by_row:
+        # The counts are summed apart: jax 0.12 would not emit a loop with one more sum whole.
+        zeros = (jnp.zeros(counts.shape[1], jnp.float32),) * (len(Sums._fields) - 1)
+        sums = as_one_function(lambda: lax.fori_loop(0, num_rows, add, zeros))
+        return Sums._make([*sums, jnp.full(len(counts), scale) @ counts])
+    real = jnp.arange(len(counts))[:, None] < num_rows
+    return Sums(*(term.sum(0, where=real) for term in _of_entries(scale * counts, prior)))
 
 
 block_sums = Program(_block_sums)
@@ -73,14 +85,15 @@ def over_entries(device: Any, counts: Any, prior: Any, scale: float, rows: slice
 
     A CPU takes them in blocks of one shape, so that one program serves every table.
     """
-    step = len(counts)
-    if device.platform == "cpu":
+    step, by_row = len(counts), programs.loops_on(device)
+    if by_row:
         counts, prior, step = np.asarray(counts), np.asarray(prior), BLOCK
     total = np.zeros((len(Sums._fields), counts.shape[1]))
     for start in range(rows.start, rows.stop, step):
         block = slice(start, start + step)
         tables = counts[block], prior[block] if len(prior) > 1 else prior
-        total += block_sums(device, *tables, np.float32(scale), np.int32(rows.stop - start))
+        numbers = np.float32(scale), np.int32(min(rows.stop - start, step))
+        total += block_sums(device, *tables, *numbers, by_row=by_row)
     return total
 
 
@@ -97,4 +110,4 @@ def over_totals(counts: np.ndarray, prior: np.ndarray, repeats: np.ndarray | int
 def prepare(device: Any, num_topics: int) -> None:
     """Start compiling the usual program of `over_entries`."""
     block = np.empty((BLOCK, num_topics), np.float32)
-    block_sums.prepare(device, block, block[:1], np.float32(1), np.int32(1))
+    block_sums.prepare(device, block, block[:1], np.float32(1), np.int32(1), by_row=programs.loops_on(device))

@@ -11,7 +11,7 @@ import numpy as np
 from jax.experimental import multihost_utils
 from jax.sharding import Mesh, NamedSharding, PartitionSpec
 
-from ldavi.inference import batched, loop
+from ldavi.inference import batched, loop, programs
 from ldavi.inference.programs import Program
 
 DRIVERS = {
@@ -27,7 +27,7 @@ def num_cores() -> int:
 
 def driver(device: Any) -> Program:
     """The local step that suits `device`."""
-    return DRIVERS["loop" if device.platform == "cpu" else "batched"]
+    return DRIVERS["loop" if programs.loops_on(device) else "batched"]
 
 
 @cache

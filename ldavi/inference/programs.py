@@ -68,6 +68,11 @@ class Program:
         return lowered.compile()
 
 
+def loops_on(device: Any) -> bool:
+    """Whether work goes row by row in a compiled loop (a CPU) or on whole arrays at once."""
+    return device.platform == "cpu"
+
+
 def as_one_function(function: Callable[[], Any]) -> Any:
     """Call `function`, and have XLA emit it whole instead of dispatching each of its operations."""
     result = jax.jit(function)()

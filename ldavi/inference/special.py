@@ -35,22 +35,16 @@ def gamma_divergence(counts: Array, prior: Array) -> Array:
     KL(Dir(a + n) ‖ Dir(a)) is the sum of this over entries, less its value at the totals.
     Stirling's series cancels the terms in n log n on paper, so large counts lose no precision.
     """
-    x = prior + counts
-    shifted = prior + SHIFT
-    rising = (x / prior) * ((x + 1) / (prior + 1))
+    x, shifted = prior + counts, prior + SHIFT
+    ratio = (x + SHIFT) / shifted
+    log_ratio = log(ratio) + (counts / shifted - (ratio - 1)) / ratio  # rounding error put back
     return (
         counts * _digamma_rest(x)
-        - (shifted - 0.5) * _log1p(counts / shifted)
-        + log(rising)
-        + _log1p(counts / (prior + 2))
+        - (shifted - 0.5) * log_ratio
+        + log(x / prior)
+        + log((x + 1) * (x + 2) / ((prior + 1) * (prior + 2)))
         - (_stirling_rest(x + SHIFT) - _stirling_rest(shifted))
     )
-
-
-def _log1p(x: Array) -> Array:
-    """log(1 + x), with the rounding error of the sum put back."""
-    total = lax.optimization_barrier(1 + x)
-    return log(total) + (x - (total - 1)) / total
 
 
 def _digamma_rest(x: Array) -> Array:

@@ -95,7 +95,7 @@ def test_the_batched_driver_agrees_with_the_loop(monkeypatch):
         return model.trace.elbo, model.topic_word, model.doc_topic, inferred
 
     looped = results()
-    monkeypatch.setitem(devices.DRIVERS, "loop", devices.DRIVERS["batched"])
+    monkeypatch.setattr(programs, "loops_on", lambda device: False)
     for found, expected in zip(results(), looped, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-3)
 
