@@ -55,8 +55,8 @@ def draw(table):
             ax.plot(sweep(table, corpus, term)[column], ".-", label=term)
         ax.set(xlabel="KL weight", ylabel=unit)
         log_ticks(ax, table["weight"].unique())
-    axes[4].set_ylim(bottom=0)
-    legend(axes[4], title="weighted term")
+    axes[4].set_ylim(0, 1.1 * table["live_topics"].max())
+    legend(axes[4], title="weighted term", loc="lower left")
     return figure
 
 

@@ -57,7 +57,9 @@ def draw(small, large):
                 summed = run.trace.objective / run.num_tokens
                 style = {"color": colors[run.method], "label": "black-box, its own bound"}
                 ax.plot(run.trace.seconds, summed, ":", **style)
-        ax.set(xscale="log", xlabel="seconds", ylabel="F[q], nats per token")
+        ax.set(xlabel="seconds", ylabel="F[q], nats per token")
+    races[0].set_xscale("log")
+    races[1].set_xlim(left=0)
     for method, runs in large.groupby("method"):
         scatter.plot(runs["elbo_per_token"], runs["perplexity"], "o", color=colors[method])
     scatter.set(xlabel="F[q], nats per token", ylabel="held-out perplexity")

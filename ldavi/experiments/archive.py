@@ -46,7 +46,7 @@ class Memory:
 
 
 class Folder:
-    """`runs/<run>/` holds model.ldavi, trace.csv and run.json. Nothing is ever deleted."""
+    """`runs/<run>/` holds model.ldavi, trace.csv and run.json. No run is ever deleted."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder.absolute()
@@ -66,6 +66,7 @@ class Folder:
         except filelock.Timeout:
             raise ValueError(f"another study is running in {self.folder}") from None
         try:
+            self._remove_partial_files()
             self._set_aside_results(runs)
             yield
         finally:
@@ -101,6 +102,12 @@ class Folder:
 
     def write(self, name: str, table: pd.DataFrame) -> None:
         write_csv(table, self.folder / name)
+
+    def _remove_partial_files(self) -> None:
+        """Those that a killed study was writing."""
+        for pattern in ".results.*.partial.csv", "runs/run-*/.*.partial*":
+            for path in self.folder.glob(pattern):
+                path.unlink()
 
     def _set_aside_results(self, runs: set[str]) -> None:
         """Keep a table that has other runs than these as results.1.csv, or the next free number."""

@@ -54,33 +54,9 @@ class VariantFit(NamedTuple):
     """A Monte Carlo estimate of the bound on the variant's log p(W), in nats."""
 
 
-def fit_black_box(
-    corpus: Corpus,
-    num_topics: int,
-    *,
-    alpha: ArrayLike = LEAST_PRIOR,
-    eta: ArrayLike = LEAST_PRIOR,
-    seed: int = 0,
-    estimator: str = "summed",
-    num_steps: int | None = None,
-    learning_rate: float = LEARNING_RATE,
-    optimizer: Any = None,
-    init: TopicModel | None = None,
-) -> TopicModel:
-    """Fit LDA to a small corpus by stochastic gradients. The arguments are `fit_variant`'s."""
-    return fit_variant(
-        lda.model,
-        corpus,
-        num_topics,
-        alpha=alpha,
-        eta=eta,
-        seed=seed,
-        estimator=estimator,
-        num_steps=num_steps,
-        learning_rate=learning_rate,
-        optimizer=optimizer,
-        init=init,
-    ).model
+def fit_black_box(corpus: Corpus, num_topics: int, **options: Any) -> TopicModel:
+    """Fit plain LDA to a small corpus by stochastic gradients. `options` are `fit_variant`'s."""
+    return fit_variant(lda.model, corpus, num_topics, **options).model
 
 
 def fit_variant(

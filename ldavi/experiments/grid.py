@@ -15,13 +15,24 @@ import numpy as np
 
 import ldavi
 from ldavi import checks, defaults
+from ldavi.experiments.black_box import fit_variant
+from ldavi.fitting.settings import describe, resolve_objectives
 
 MAX_RUNS = 100_000
 BLACK_BOX = "black-box"
 METHODS = (*defaults.METHODS, BLACK_BOX)
 
 # Arguments that are not plain data, so that no record could say what they were.
-_NOT_SETTINGS = ("corpus", "init", "callback", "checkpoint", "save", "progress", "optimizer")
+_NOT_SETTINGS = (
+    "program",
+    "corpus",
+    "init",
+    "callback",
+    "checkpoint",
+    "save",
+    "progress",
+    "optimizer",
+)
 
 
 class Study(NamedTuple):
@@ -88,7 +99,7 @@ def combinations(table: Mapping[str, Any]) -> list[dict[str, Any]]:
 
 def expand(grids: Any) -> list[dict[str, Any]]:
     """The distinct settings in one grid or several, each complete with its method's defaults."""
-    stock, black_box = (arguments(fitter(method)) for method in ("default", BLACK_BOX))
+    stock, black_box = arguments(ldavi.fit), arguments(fit_variant)
     black_box |= {"method": BLACK_BOX, "kl_weight": stock["kl_weight"], "seed_words": None}
     found = {}
     for grid in grids if isinstance(grids, list | tuple) else [grids]:
@@ -109,14 +120,6 @@ def expand(grids: Any) -> list[dict[str, Any]]:
     return list(found.values())
 
 
-def fitter(method: str) -> Callable[..., Any]:
-    if method == BLACK_BOX:
-        from ldavi.experiments.black_box import fit_black_box
-
-        return fit_black_box
-    return ldavi.fit
-
-
 def arguments(function: Callable[..., Any]) -> dict[str, Any]:
     """The settings that a function takes, with their defaults."""
     parameters = inspect.signature(function).parameters
@@ -125,8 +128,6 @@ def arguments(function: Callable[..., Any]) -> dict[str, Any]:
 
 def _canonical(settings: dict[str, Any]) -> dict[str, Any]:
     """As plain data, with one spelling for each schedule of KL weights."""
-    from ldavi.fitting.settings import describe, resolve_objectives
-
     passes = checks.count("max_passes", settings.get("max_passes", defaults.MAX_PASSES))
     objectives = resolve_objectives(settings["kl_weight"], "default", passes)
     weights = describe(1, 1, objectives, None)["kl_weight"]

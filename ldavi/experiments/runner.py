@@ -14,8 +14,10 @@ from typing import Any
 
 import pandas as pd
 
+import ldavi
 from ldavi.experiments import corpora, grid, scores
 from ldavi.experiments.archive import Archive, Folder, Memory
+from ldavi.experiments.black_box import fit_black_box
 from ldavi.topic_model import TopicModel
 
 Callback = Callable[[dict[str, Any], int, int], Any]
@@ -156,17 +158,16 @@ def _attempt(each: _Run, archive: Archive) -> dict[str, Any]:
     return record
 
 
-def _fit(each: _Run, archive: Archive) -> Any:
+def _fit(each: _Run, archive: Archive) -> TopicModel:
     settings = dict(each.settings)
-    fit = grid.fitter(settings["method"])
     if settings["method"] != grid.BLACK_BOX:
-        return fit(
+        return ldavi.fit(
             each.data.train, **settings, checkpoint=archive.checkpoint(each.id), progress=False
         )
     del settings["method"]
     if settings.pop("kl_weight") != 1 or settings.pop("seed_words"):
         raise ValueError(f"method={grid.BLACK_BOX!r} takes neither kl_weight nor seed_words")
-    return fit(each.data.train, **settings)
+    return fit_black_box(each.data.train, **settings)
 
 
 def _add_stability(family: list[str], records: dict[str, Any], archive: Archive) -> None:

@@ -13,7 +13,7 @@ def planted(num_topics):
 def test_twelve_planted_topics_are_found(tmp_path):
     found = experiments.search(planted(12), [16, 4, 8, 12], tmp_path)
     summary = pd.read_csv(tmp_path / "summary.csv", index_col="num_topics")
-    assert summary["best_perplexity"][12] <= 1.01 * found.table["perplexity"].min()
+    assert summary["perplexity"][12] <= 1.01 * summary["best_perplexity"].min()
     assert found.suggested == 12
     assert summary["stability"].idxmax() == summary["npmi"].idxmax() == 12
     assert len(pd.read_csv(tmp_path / "results.csv")) == 12

@@ -92,9 +92,11 @@ def test_a_stopped_study_goes_on_where_it_was(tmp_path, fits):
     with pytest.raises(KeyboardInterrupt):
         experiments.run(plan, tmp_path, callback=stop)
     assert len(pd.read_csv(tmp_path / "results.csv")) == 2
-    heard = []
+    heard, partial = [], tmp_path / ".results.0a1b2c3d.partial.csv"
+    partial.touch()
     resumed = experiments.run(plan, tmp_path, callback=lambda row, *_: heard.append(row["reused"]))
     assert [fit["seed"] for fit in fits] == [0, 1, 2, 3]
+    assert not partial.exists()
     assert heard == [True, True, False, False]
     whole = experiments.run(plan).table.drop(columns="seconds")
     pd.testing.assert_frame_equal(resumed.table.drop(columns="seconds"), whole)
