@@ -1,7 +1,10 @@
 """Atomic writes, and the versioned file of arrays and JSON. Nothing here is pickled."""
 
+import errno
+import io
 import json
 import os
+import tempfile
 import uuid
 import zipfile
 import zlib
@@ -14,6 +17,7 @@ import numpy as np
 
 VERSION = 1
 HEADER = "header.json"
+MAP_BYTES = 64 << 20
 
 
 @contextmanager
@@ -56,16 +60,21 @@ def read(path: str | os.PathLike[str], kind: str) -> tuple[dict[str, Any], dict[
         found, version = header.pop("kind"), int(header.pop("version"))
         if found == kind and version <= VERSION:
             names = [name for name in archive.namelist() if name != HEADER]
-            return header, {
-                name.removesuffix(".npy"): np.lib.format.read_array(archive.open(name))
-                for name in names
-            }
+            return header, {name.removesuffix(".npy"): _array(archive, name) for name in names}
     if found != kind:
         raise ValueError(f"{path} is an ldavi {found}, not a {kind}")
     raise ValueError(
         f"{path} has format version {version}, which is newer than the version {VERSION} "
         "that this ldavi reads: upgrade ldavi"
     )
+
+
+def _array(archive: zipfile.ZipFile, name: str) -> np.ndarray:
+    """A member, checked against its CRC. A large one is unpacked to disk and mapped."""
+    if archive.getinfo(name).file_size <= MAP_BYTES:
+        return np.load(io.BytesIO(archive.read(name)), allow_pickle=False)
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        return np.load(archive.extract(name, folder), mmap_mode="r", allow_pickle=False)
 
 
 @contextmanager
@@ -75,4 +84,6 @@ def damage_reported(path: str | os.PathLike[str], kind: str) -> Iterator[None]:
     try:
         yield
     except (*malformed, OSError, zipfile.BadZipFile, zlib.error) as error:
+        if getattr(error, "errno", None) in (errno.ENOSPC, errno.EFBIG):  # not the file's fault
+            raise
         raise ValueError(f"{path} is damaged, or is not an ldavi {kind}: {error}") from error

@@ -76,7 +76,7 @@ class TopicModel:
         vocabulary: Sequence[str] | np.ndarray | None = None,
         alpha: ArrayLike = 0.1,
     ) -> Self:
-        """Wrap another tool's (topics, words) table of counts or probabilities, as a point estimate.
+        """Wrap another tool's (topics, words) counts or probabilities, as a point estimate.
 
         A DataFrame's columns serve as the vocabulary. `alpha` is used to infer topic mixes.
         """
@@ -155,11 +155,11 @@ class TopicModel:
         return align(documents, self.vocabulary, self.preprocessing)
 
     def infer(self, documents: Any) -> Float[np.ndarray, "docs topics"]:
-        """E_q[θ] for any documents, with the topics held fixed. An empty one gets the prior mean."""
+        """E_q[θ] for any documents, with the topics fixed. An empty one gets the prior mean."""
         return _mean(self.fixed_topics.infer(self.align(documents)))
 
     def is_training(self, corpus: Corpus) -> bool:
-        """Whether the stored γ is this corpus's. For wrapped parameters, whether the sizes agree."""
+        """Whether the stored γ is this corpus's. For wrapped tables, whether sizes agree."""
         same_size = len(corpus) == len(self.doc_topic_concentration)
         return same_size and self.fingerprint in (None, corpus.fingerprint)
 
@@ -177,7 +177,7 @@ class TopicModel:
     def responsibilities(
         self, corpus: Any, docs: Sequence[int] | np.ndarray | None = None
     ) -> "list[pd.DataFrame]":
-        """q(z): for each chosen document, a table of its distinct words by topics. Rows sum to 1."""
+        """q(z): for each chosen document, a table of its words by topics. Rows sum to 1."""
         import pandas as pd
 
         corpus = self.align(corpus)

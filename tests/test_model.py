@@ -37,7 +37,9 @@ def test_log_density_is_the_joint_of_the_generative_story(tiny):
 def test_predictive_draws_words_from_the_mixture(tiny):
     _, truth, (_, docs, *rest) = tiny
     given = {name: np.tile(getattr(truth, name), (2000, 1, 1)) for name in truth._fields[:2]}
-    draws = jax.jit(lambda key: Predictive(lda.model, given)(key, None, docs, *rest))(jax.random.key(0))
+    draws = jax.jit(lambda key: Predictive(lda.model, given)(key, None, docs, *rest))(
+        jax.random.key(0)
+    )
     words = np.asarray(draws["word"])[:, docs == 0].ravel()
     expected = truth.doc_topic[0] @ truth.topic_word
     np.testing.assert_allclose(np.bincount(words) / len(words), expected, atol=0.02)

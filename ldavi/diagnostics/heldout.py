@@ -29,7 +29,7 @@ def perplexity(model: TopicModel, test: Any, *, seed: int = 0) -> float:
 
 
 def heldout_log_likelihood(model: TopicModel, test: Any, *, seed: int = 0) -> pd.DataFrame:
-    """For each document: id, num_scored, and log_likelihood, their total in nats (higher is better).
+    """For each document: id, num_scored, and their total log_likelihood in nats.
 
     A document's split depends on its own counts and `seed`, not on the documents around it.
     """

@@ -111,9 +111,10 @@ class Loop:
 
     def _learn_priors(self, outcome: Outcome) -> None:
         alpha, eta = self.fitter.alpha, self.fitter.eta
+        warm_up = self.plan[len(self.rows) - 1].warm_up
         if self.priors.learn_alpha:
-            alpha = learning.next_alpha(alpha, outcome.docs)
-        if self.priors.learn_eta:
+            alpha = learning.next_alpha(alpha, outcome.docs, warm_up)
+        if self.priors.learn_eta and not warm_up:
             eta = learning.next_eta(eta, outcome.words, self.corpus.num_words)
         if self.priors.learn_alpha or self.priors.learn_eta:
             self.fitter.set_priors(alpha, eta)
@@ -123,7 +124,7 @@ class Loop:
         return Objective() if exact < 0 else self.objectives[min(exact, len(self.objectives) - 1)]
 
     def _converged(self) -> bool:
-        """Whether the last exact pass gained under `tol` per token, and no more than the one before.
+        """Whether the last exact pass gained under `tol` per token, and no more than the previous.
 
         Gains that grow mean that topics are still parting from their even start.
         """

@@ -25,6 +25,6 @@ def check_memory(corpus: Corpus, num_topics: int, workers: Workers) -> None:
     if needed > available:
         raise ValueError(
             f"{num_topics:,} topics over {corpus.num_words:,} words and {len(corpus):,} documents "
-            f"need about {needed / 1e9:,.1f} GB of memory, and there are {available / 1e9:,.1f} GB: "
+            f"need about {needed / 1e9:,.1f} GB of memory, but there is {available / 1e9:,.1f} GB: "
             "use fewer topics or words, or keep the documents on disk with `ldavi prepare`"
         )

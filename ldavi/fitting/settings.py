@@ -6,15 +6,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ldavi import checks
+from ldavi import checks, defaults
 from ldavi.corpus import Corpus, align
-from ldavi.defaults import METHODS
 from ldavi.inference.objective import Objective
 
 TERMS = "z", "theta", "phi"
 AUTO = "auto"
-FIRST_ALPHA, FIRST_ETA = 0.1, 0.01  # where learned priors start
-LEAST_PRIOR = 1e-10  # below it, products of priors underflow in float32
+LEAST_PRIOR, MOST_PRIOR = 1e-10, 1e15  # past these, products of priors leave float32
 SEED_SHARE = 0.5  # a seed word's pseudo-count, as a share of its count in the corpus
 
 Weights = float | Mapping[str, float]
@@ -40,13 +38,14 @@ def resolve_priors(
     seed_words: Mapping[str, Sequence[str]] | None,
     method: str,
 ) -> Priors:
-    """The priors that a fit starts with."""
+    """The priors that a fit starts with. Learned ones start at the defaults."""
     learn_alpha, learn_eta = (isinstance(prior, str) and prior == AUTO for prior in (alpha, eta))
-    alpha = checks.alpha(FIRST_ALPHA if learn_alpha else alpha, num_topics)
-    eta = checks.eta(FIRST_ETA if learn_eta else eta, num_topics, corpus.num_words)
+    alpha = checks.alpha(defaults.ALPHA if learn_alpha else alpha, num_topics)
+    eta = checks.eta(defaults.ETA if learn_eta else eta, num_topics, corpus.num_words)
     for name, prior in ("alpha", alpha), ("eta", eta):
-        if prior.min() < LEAST_PRIOR:
-            raise ValueError(f"{name} must be at least {LEAST_PRIOR}, but it holds {prior.min()}")
+        for value in prior.min(), prior.max():
+            if not LEAST_PRIOR <= value <= MOST_PRIOR:
+                raise ValueError(f"{name} must be {LEAST_PRIOR} to {MOST_PRIOR:g}, not {value}")
     if method == "ml":
         if seed_words:
             raise ValueError('seed_words shape the prior eta, which method="ml" ignores')
@@ -89,8 +88,8 @@ def _seed_counts(corpus: Corpus, num_topics: int, seeds: Mapping[str, Sequence[s
 
 def resolve_objectives(kl_weight: Any, method: str, max_passes: int) -> list[Objective]:
     """The objective of each exact pass. The last one holds from then on."""
-    if method not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
+    if method not in defaults.METHODS:
+        raise ValueError(f"method must be one of {', '.join(defaults.METHODS)}, not {method!r}")
     if callable(kl_weight):
         kl_weight = [kl_weight(number) for number in range(max_passes)]
     if not isinstance(kl_weight, list | tuple) and not np.ndim(kl_weight):

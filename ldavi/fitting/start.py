@@ -30,7 +30,8 @@ class Start:
         self._doc_counts = None
         if isinstance(init, TopicModel) and init.is_variational and init.is_training(corpus):
             self._doc_counts = np.maximum(init.doc_topic_concentration - init.alpha, 0)
-        search, warm_up = schedule.search_and_warm_up(schedule.Size.of(corpus), settings["effort"])
+        size = schedule.Size.of(corpus)
+        search, warm_up = schedule.search_and_warm_up(size, settings["effort"], priors.learn_alpha)
         interchangeable = np.ptp(priors.alpha) == 0 and priors.eta.ndim < 2
         if settings["method"] != "default" or self._doc_counts is not None:
             search, warm_up = [], []

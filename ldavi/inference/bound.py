@@ -29,7 +29,7 @@ class Sums(NamedTuple):
     counts_digamma: Any
     """n ψ(c)."""
     digamma_rise: Any
-    """ψ(c) - ψ(a)."""
+    """ψ(c) - ψ(a). With `soft`, n < 1 is read as the chance of one token, which gives n / a."""
     c_log_c: Any
     counts: Any
 
@@ -56,16 +56,18 @@ class Side(NamedTuple):
         return float(self.entries.c_log_c.sum() - self.totals.c_log_c.sum())
 
 
-def _of_entries(n: Array, prior: Array) -> Sums:
+def _of_entries(n: Array, prior: Array, soft: Array) -> Sums:
     c = prior + n
     digamma = special.digamma(c)
-    rise = jnp.where(n > 0, digamma - special.digamma(prior), 0)
+    rise = jnp.where((n == 0) | (soft & (n < 1)), n / prior, digamma - special.digamma(prior))
     return Sums(special.gamma_divergence(n, prior), n * digamma, rise, c * special.log(c), n)
 
 
-def _block_sums(counts: Array, prior: Array, scale: Array, num_rows: Array, by_row: bool) -> Sums:
+def _block_sums(
+    counts: Array, prior: Array, scale: Array, soft: Array, num_rows: Array, by_row: bool
+) -> Sums:
     def add(index: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
-        terms = _of_entries(scale * row(counts, index), row(prior, index % len(prior)))
+        terms = _of_entries(scale * row(counts, index), row(prior, index % len(prior)), soft)
         return tuple(map(jnp.add, totals, terms[:-1]))
 
     if by_row:
@@ -74,13 +76,15 @@ def _block_sums(counts: Array, prior: Array, scale: Array, num_rows: Array, by_r
         sums = as_one_function(lambda: lax.fori_loop(0, num_rows, add, zeros))
         return Sums._make([*sums, jnp.full(len(counts), scale) @ counts])
     real = jnp.arange(len(counts))[:, None] < num_rows
-    return Sums(*(term.sum(0, where=real) for term in _of_entries(scale * counts, prior)))
+    return Sums(*(term.sum(0, where=real) for term in _of_entries(scale * counts, prior, soft)))
 
 
 block_sums = Program(_block_sums)
 
 
-def over_entries(device: Any, counts: Any, prior: Any, scale: float, rows: slice) -> np.ndarray:
+def over_entries(
+    device: Any, counts: Any, prior: Any, scale: float, soft: bool, rows: slice
+) -> np.ndarray:
     """`Sums` for each topic, of `scale` times some rows of a padded table, as (5, topics).
 
     A CPU takes them in blocks of one shape, so that one program serves every table.
@@ -92,7 +96,7 @@ def over_entries(device: Any, counts: Any, prior: Any, scale: float, rows: slice
     for start in range(rows.start, rows.stop, step):
         block = slice(start, start + step)
         tables = counts[block], prior[block] if len(prior) > 1 else prior
-        numbers = np.float32(scale), np.int32(min(rows.stop - start, step))
+        numbers = np.float32(scale), np.bool_(soft), np.int32(min(rows.stop - start, step))
         total += block_sums(device, *tables, *numbers, by_row=by_row)
     return total
 
@@ -110,4 +114,12 @@ def over_totals(counts: np.ndarray, prior: np.ndarray, repeats: np.ndarray | int
 def prepare(device: Any, num_topics: int) -> None:
     """Start compiling the usual program of `over_entries`."""
     block = np.empty((BLOCK, num_topics), np.float32)
-    block_sums.prepare(device, block, block[:1], np.float32(1), np.int32(1), by_row=programs.loops_on(device))
+    block_sums.prepare(
+        device,
+        block,
+        block[:1],
+        np.float32(1),
+        np.True_,
+        np.int32(1),
+        by_row=programs.loops_on(device),
+    )

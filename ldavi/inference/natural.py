@@ -82,4 +82,4 @@ def natural_step(
     state = SVIState(svi.optim.init({PARAM: concentration}), None, np.zeros(2, np.uint32))
     state, _ = svi.update(state, *args)  # the loss is dropped, so XLA never computes it
     # At rate 1, float32 cancellation can take a small entry below its prior.
-    return jnp.maximum(svi.get_params(state)[PARAM], eta)
+    return jnp.maximum(svi.get_params(state)[PARAM], eta * (rate > 0))

@@ -141,7 +141,7 @@ class Fitter:
         self, settings: Pass, objective: Objective, rng: np.random.Generator, tick: Tick
     ) -> Outcome:
         """Make one pass, and sum up the bound."""
-        doc_sums = partial(self._doc_sums, objective.doc_scale)
+        doc_sums = partial(self._doc_sums, objective.doc_scale, settings.warm_up)
         windows = self.sweep(settings, objective, rng, tick)
         sums = np.sum([part for window in windows for part in in_parallel(doc_sums, window)], 0)
         return self._outcome(self.workers.gather(sums).sum(0), objective)
@@ -187,17 +187,17 @@ class Fitter:
         return [rule] * len(self.workers.devices)
 
     def _rule(self, settings: Pass, objective: Objective, state: Globals, tables: Any) -> Rule:
-        common = self._constants.alpha, self._constants.active
+        alpha, active = self._constants.alpha, self._constants.active
         if settings.warm_up:
-            return LeaveOneOut(state.concentration, state.scale, *common, settings.refinement)
+            return LeaveOneOut(state.concentration, state.scale, alpha, active, settings.refinement)
         numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
         points = np.int32(ALWAYS * objective.point)
-        return Exact(*tables, *common, *numbers, points, settings.refinement)
+        return Exact(*tables, alpha, active, *numbers, points, settings.refinement)
 
-    def _doc_sums(self, scale: float, loaded: Loaded) -> np.ndarray:
+    def _doc_sums(self, scale: float, soft: bool, loaded: Loaded) -> np.ndarray:
         """`bound.Sums` of a shard's documents, with their H[q(z)] in a last row."""
         prior, rows = np.asarray(self._constants.alpha)[None], slice(0, len(loaded.rows))
-        sums = bound.over_entries(loaded.device, loaded.local.doc_counts, prior, scale, rows)
+        sums = bound.over_entries(loaded.device, loaded.local.doc_counts, prior, scale, soft, rows)
         entropy = np.asarray(loaded.local.doc_scores)[:, 0].sum(dtype=float)
         return np.vstack([sums, np.full(self._shape[1], entropy)])
 
@@ -205,7 +205,7 @@ class Fitter:
         lead, real = self.workers.lead, slice(self._num_topics)
         tables = self._state.word_counts, self._constants.eta
         threads = self.workers.devices.count(lead)
-        work = partial(bound.over_entries, lead, *tables, objective.word_scale)
+        work = partial(bound.over_entries, lead, *tables, objective.word_scale, False)
         words = bound.Sums(*sum(in_parallel(work, shards.split(self._num_words, threads)))[:, real])
         lengths, repeats = self._lengths
         doc_totals = bound.over_totals(objective.doc_scale * lengths, self.alpha.sum(), repeats)

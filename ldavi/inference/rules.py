@@ -16,6 +16,7 @@ from ldavi.inference.special import digamma
 
 # Factors are floored here, so that no product of two underflows and no token vanishes.
 FLOOR = 1e-18
+TILT = 0.01  # between the α of neighbouring topics in the warm-up
 ALWAYS = 1 << 30  # as a number of iterations
 
 
@@ -131,7 +132,9 @@ class LeaveOneOut(NamedTuple):
         return self.final(n)
 
     def final(self, n: Array) -> Vote:
-        mix, least = (self.alpha + n) * self.scale, self.alpha * self.scale
+        # On weak data, topics can end up identical, and exact steps could then never part them.
+        alpha = self.alpha * (1 + TILT * (jnp.arange(len(self.alpha)) % 16 - 7.5).astype(n.dtype))
+        mix, least = (alpha + n) * self.scale, alpha * self.scale
         own_weight = 2 * mix * self.scale
 
         def assign(word: Array, count: Array, scale: Array) -> Array:

@@ -11,10 +11,14 @@ from ldavi.corpus import Corpus
 from ldavi.inference.rules import Refinement
 
 WARM_UP_STEPS = 170  # minibatches, at an effort of 1
-WARM_UP_PASSES = 3, 16  # the least and the most that they are spread over
+LEAST_PASSES, MOST_PASSES = 2, 16  # that they are spread over
+LEAST_LEARNING_PASSES = 10  # a learned α moves once a pass
+MOST_BATCHES = 200
 SEARCH_SHARE = 0.4  # of those passes
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
-DOCS_PER_BATCH = 32  # at least
+DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
+FORGETTING = 0.55  # κ
+SETTLED = 0.05  # tokens moved in an iteration
 
 # Documents start afresh on each visit, which keeps them from holding on to early topics.
 AFRESH = Refinement.of(4, 0, restart=True, overshoot=1.2)
@@ -41,26 +45,35 @@ class Size(NamedTuple):
     @property
     def batches(self) -> int:
         most = min(self.entries // (ENTRIES_PER_WORD * self.words), self.docs // DOCS_PER_BATCH)
-        return max(int(most), 1)
+        return int(np.clip(most, 1, MOST_BATCHES))
 
 
-def search_and_warm_up(size: Size, effort: float) -> tuple[list[Pass], list[Pass]]:
+def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[Pass], list[Pass]]:
     """Leave-one-out passes, with a rate that falls from large and noisy to about 1 / batches.
 
     The first list finds the start, with spare topics; the second is the warm-up.
     """
-    passes = math.ceil(effort * np.clip(round(WARM_UP_STEPS / size.batches), *WARM_UP_PASSES))
-    rates = np.linspace(min(1.5 / size.batches, 1), 0.95, passes)[::-1]
-    plan = [Pass(True, AFRESH, (rate,) * size.batches) for rate in rates]
+    usual = min(round(WARM_UP_STEPS / size.batches), MOST_PASSES)
+    passes = math.ceil(effort * max(usual, LEAST_LEARNING_PASSES if learning else LEAST_PASSES))
+    rates = np.linspace(0.95, min(1.5 / size.batches, 1), passes * size.batches)
+    plan = [Pass(True, AFRESH, tuple(row)) for row in rates.reshape(passes, -1)]
     search = round(SEARCH_SHARE * passes)
     return plan[:search], plan[search:]
 
 
 def exact(method: str, size: Size) -> Iterator[Pass]:
-    """The exact passes of a method, without end."""
-    for number in count():
-        if method == "svi":  # step sizes (τ + t)^-κ as in Hoffman et al. (2013): τ = 1, κ = 0.7
-            steps = number * size.batches + np.arange(size.batches)
-            yield Pass(False, Refinement.of(100, 0.05, restart=True), tuple((1 + steps) ** -0.7))
+    """The exact passes of a method, without end.
+
+    With no warm-up, early passes refine each document only a little: one that settles while the
+    topics are still random never recovers.
+    """
+    batches = min(size.batches, max(size.docs // SVI_DOCS_PER_BATCH, 1))
+    for number in count(1):
+        if method == "default":
+            yield Pass(False, Refinement.of(3, SETTLED))
+        elif method == "svi":  # step t has size t^-κ (Hoffman et al. 2013)
+            steps = np.arange((number - 1) * batches, number * batches) + 1
+            refinement = Refinement.of(5 * number, SETTLED, restart=True)
+            yield Pass(False, refinement, tuple(steps**-FORGETTING))
         else:
-            yield Pass(False, Refinement.of(3 if method == "default" else 100, 0.05))
+            yield Pass(False, Refinement.of(number, SETTLED))

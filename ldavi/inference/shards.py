@@ -35,7 +35,7 @@ Spans = Sequence[slice]
 
 
 def bucket(size: int, least: int = BLOCK, per_octave: int = 2) -> int:
-    """`size` rounded up to a multiple of `least`, to one of `per_octave` values in each doubling."""
+    """`size` rounded up to a multiple of `least`, and to one of `per_octave` in each doubling."""
     step = max(least, (1 << (max(size, 2) - 1).bit_length()) // (2 * per_octave))
     return max(-(-size // step), 1) * step
 

@@ -51,7 +51,7 @@ class Loaded:
 def load(
     corpus: Corpus, spans: shards.Spans, doc_counts: np.ndarray, room: tuple[int, int], device: Any
 ) -> Loaded:
-    """Put some documents and their n on a device, with `room` for that many documents and entries."""
+    """Put some documents and their n on a device, in a shard with `room` for them."""
     shard, rows = shards.pack(corpus.counts, spans, *room), shards.rows(spans)
     n = shards.padded(doc_counts[rows], (room[0], shards.lanes(doc_counts.shape[1])))
     local = Local(n, shards.zeros((room[0], 2)), None)

@@ -114,8 +114,8 @@ def test_weighted_updates_are_stationary_for_the_weighted_objective():
     gamma, lam = model.doc_topic_concentration, model.topic_word_concentration
     logits = reference.expected_log(gamma)[:, None] + reference.expected_log(lam).T / 1.3
     value, gradients = jax.jit(jax.value_and_grad(objective, (0, 1, 2)))(gamma, lam, logits)
-    assert max(np.abs(gradient).max() for gradient in gradients) < 2e-3
-    assert model.trace.objective[-1] == pytest.approx(value, rel=1e-5)
+    assert max(np.abs(np.asarray(gradient)).max() for gradient in gradients) < 2e-3
+    assert model.trace.objective[-1] == pytest.approx(float(value), rel=1e-5)
     assert model.elbo == pytest.approx(reference.model_terms(model, corpus)["elbo"], rel=1e-5)
 
 
@@ -136,7 +136,9 @@ def test_point_estimates_are_fixed_points_of_em(simulated, method, alpha, eta):
     ratio = dense / (theta @ phi)
     counts = eta + phi * (theta.T @ ratio)
     np.testing.assert_allclose(counts / counts.sum(1, keepdims=True), phi, atol=1e-3)
-    logs = (dense * np.log(theta @ phi)).sum() + alpha * np.log(theta).sum() + eta * np.log(phi).sum()
+    logs = (
+        (dense * np.log(theta @ phi)).sum() + alpha * np.log(theta).sum() + eta * np.log(phi).sum()
+    )
     assert model.trace.objective[-1] == pytest.approx(logs, rel=1e-5)
     assert model.elbo is None
     assert np.isnan(model.trace.elbo).all()

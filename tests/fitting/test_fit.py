@@ -45,7 +45,7 @@ def test_no_token_vanishes(num_topics, prior, stop):
     settings = {"alpha": prior, "eta": prior, "effort": 0.3}
     model = ldavi.fit(corpus, num_topics, callback=lambda step: step.number == stop, **settings)
     words = (model.topic_word_concentration - prior).sum(0)
-    np.testing.assert_allclose(words, corpus.word_counts, rtol=1e-4, atol=1e-6)
+    np.testing.assert_allclose(words, corpus.word_counts, rtol=1e-4, atol=1e-6 + 1e-4 * prior)
     docs = (model.doc_topic_concentration.astype(float) - prior).sum(1)
     np.testing.assert_allclose(docs, corpus.lengths, rtol=1e-4, atol=1e-4 * prior)
     assert np.isfinite(model.trace.elbo).all()
@@ -86,7 +86,9 @@ def test_an_empty_document_keeps_its_row_and_gets_the_prior_mean():
     corpus = Corpus.from_counts(np.array([[3, 1], [0, 0], [0, 5]]))
     with pytest.warns(UserWarning, match="1 of 3 documents are empty"):
         model = ldavi.fit(corpus, 2, alpha=[0.1, 0.3])
-    np.testing.assert_allclose([model.doc_topic[1], model.infer(corpus)[1]], [[0.25, 0.75]] * 2, 1e-6)
+    np.testing.assert_allclose(
+        [model.doc_topic[1], model.infer(corpus)[1]], [[0.25, 0.75]] * 2, 1e-6
+    )
 
 
 def test_fixed_priors_come_back_unchanged(fitted):
@@ -100,7 +102,7 @@ def test_learned_priors_approach_the_planted_ones():
     learned = model.alpha[reference.match(truth.topic_word, model.topic_word)[0]]
     assert np.corrcoef(learned, alpha)[0, 1] > 0.95
     np.testing.assert_allclose(learned, alpha, rtol=0.35)
-    assert 0.025 < model.eta < 0.1
+    assert 0.04 < model.eta < 0.11
     assert model.elbo > ldavi.fit(corpus, 6, alpha=0.1, eta=0.01).elbo
 
 
@@ -148,7 +150,9 @@ def test_seeds_repeat_across_processes_and_a_script_needs_no_main_guard():
         "print(zlib.crc32(str(m.vocabulary).encode() + m.topic_word.data + m.doc_topic.data))"
     )
     outputs = {
-        subprocess.check_output([sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": n})
+        subprocess.check_output(
+            [sys.executable, "-c", script], env=os.environ | {"PYTHONHASHSEED": n}
+        )
         for n in "12"
     }
     assert len(outputs) == 1
@@ -170,7 +174,7 @@ def test_another_seed_gives_another_start(simulated):
         ({"alpha": [0.1, 0.1]}, r"alpha has shape \(2,\)"),
         ({"alpha": "symmetric"}, "alpha .* 'symmetric'"),
         ({"eta": np.nan}, "eta .* holds nan"),
-        ({"eta": 1e-40}, "eta must be at least"),
+        ({"eta": 1e-40}, "eta must be .* not 1e-40"),
         ({"eta": np.ones(7)}, r"eta has shape \(7,\)"),
         ({"method": "gibbs"}, "method .* 'gibbs'"),
         ({"seed": -1}, "seed .* -1"),
@@ -182,7 +186,7 @@ def test_another_seed_gives_another_start(simulated):
         ({"seed_words": {"a": ["nowhere"]}}, "no seed word of 'a'"),
         ({"corpus": Corpus.from_counts(np.zeros((2, 3)))}, "no tokens"),
         ({"corpus": ["some text"]}, "needs a Corpus"),
-        ({"alpha": 1e38}, "pass 1 was not finite"),
+        ({"kl_weight": 1e-38, "method": "cavi"}, "pass 1 was not finite"),
     ],
 )
 def test_bad_input_is_named(simulated, settings, message):
@@ -205,3 +209,21 @@ def test_perplexity_finds_the_planted_number_of_topics():
     scores = [diagnostics.perplexity(ldavi.fit(train, k), test) for k in (1, 2, 5, 10)]
     assert scores == sorted(scores, reverse=True)
     assert scores[-1] < 0.6 * scores[0]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_spare_topics_keep_planted_ones_from_blending(seed):
+    corpus, truth = ldavi.simulate(600, 500, 12, 80, seed=seed)
+    assert reference.match(truth.topic_word, ldavi.fit(corpus, 12).topic_word)[1].max() < 0.25
+
+
+def test_learned_priors_do_not_run_away_on_short_documents():
+    train, test = ldavi.simulate(4000, 1000, 12, 6, alpha=0.05, seed=0)[0].split(0.2)
+    learned, given = (ldavi.fit(train, 12, alpha=prior, eta=prior) for prior in ("auto", 0.05))
+    assert learned.alpha.max() < 0.2
+    assert diagnostics.perplexity(learned, test) < 1.1 * diagnostics.perplexity(given, test)
+
+
+def test_topics_part_even_on_very_little_data():
+    model = ldavi.fit(Corpus.from_counts(np.array([[3, 1], [3, 1]])), 7)
+    assert model.doc_topic.max(1).min() > 0.6

@@ -73,14 +73,16 @@ def test_fit_steps_through_svi_update_on_the_model(simulated, monkeypatch):
 def test_one_cavi_pass_is_the_textbook_update(simulated):
     corpus, truth = simulated
     start = ldavi.TopicModel.from_parameters(np.ones((1, 5)), 1 + 99 * truth.topic_word, 0.5, 0.2)
-    model = ldavi.fit(corpus, 5, alpha=0.5, eta=0.2, method="cavi", init=start, callback=lambda s: True)
+    model = ldavi.fit(
+        corpus, 5, alpha=0.5, eta=0.2, method="cavi", init=start, callback=lambda s: True
+    )
     dense, gamma = corpus.counts.toarray(), np.ones((len(corpus), 5))
-    for _ in range(60):
+    for _ in range(2):  # one refinement, and the vote that is counted
         r = reference.responsibilities(gamma, start.topic_word_concentration)
         gamma = 0.5 + np.einsum("dw,dwk->dk", dense, r)
-    np.testing.assert_allclose(model.doc_topic_concentration, gamma, atol=0.3)
+    np.testing.assert_allclose(model.doc_topic_concentration, gamma, rtol=1e-4)
     lam = 0.2 + np.einsum("dw,dwk->kw", dense, r)
-    np.testing.assert_allclose(model.topic_word_concentration, lam, rtol=0.01, atol=0.1)
+    np.testing.assert_allclose(model.topic_word_concentration, lam, rtol=1e-4)
 
 
 def test_the_batched_driver_agrees_with_the_loop(monkeypatch):
