@@ -38,7 +38,7 @@ def draw(table):
     bound.plot(table["elbo"] + table["kl"], "o", fillstyle="none", label="F[q] + KL")
     bound.plot(table["log_evidence"], color=plots.COLORS[-1], linewidth=1, label="log p(W)")
     gap.plot(table["kl"], ".-", label="KL(q ‖ posterior)")
-    gap.plot(table["relabelling"], ".-", label="of which, numbering the topics")
+    gap.plot(table["relabelling"], ".-", label="of which, relabelling")
     gap.set_ylim(bottom=0)
     for ax in bound, gap:
         ax.set(xlabel="pass", ylabel="nats")
