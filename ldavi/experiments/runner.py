@@ -143,7 +143,8 @@ def _complete(runs: list[_Run], archive: Archive, callback: Callback | None) -> 
 
 def _attempt(each: _Run, archive: Archive) -> dict[str, Any]:
     """Fit, score and keep one run, and return its record."""
-    record = {"settings": each.settings, "data_hash": each.data.hash, "versions": _versions()}
+    record: dict[str, Any] = {"settings": each.settings, "data_hash": each.data.hash}
+    record["versions"] = _versions()
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always", UserWarning)
         try:
