@@ -87,6 +87,9 @@ class Truth(NamedTuple):
     alpha: Float[np.ndarray, " topics"]
     eta: np.ndarray
 
+    def __repr__(self) -> str:
+        return f"Truth(topic_word {self.topic_word.shape}, doc_topic {self.doc_topic.shape})"
+
 
 def simulate(
     num_docs: int = 500,

@@ -205,7 +205,11 @@ class TopicModel:
         from ldavi.fitting import fit
 
         self.require_q("update")
-        given = {"alpha": self.alpha, "eta": self.topic_word_concentration, "init": self}
+        given: dict[str, Any] = {
+            "alpha": self.alpha,
+            "eta": self.topic_word_concentration,
+            "init": self,
+        }
         model = fit(self.align(documents), self.num_topics, **(given | settings))
         return replace(model, labels=self.labels, preprocessing=self.preprocessing)
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Trace:
     """One entry per pass over the corpus. Figures are totals in nats unless they say otherwise.
 
@@ -55,6 +55,12 @@ class Trace:
 
     def __len__(self) -> int:
         return len(self.stage)
+
+    def __repr__(self) -> str:
+        return repr(self.to_frame())
+
+    def _repr_html_(self) -> str:
+        return self.to_frame().to_html(max_rows=30)
 
     def to_frame(self) -> "pd.DataFrame":
         """A table indexed by pass, from 1."""

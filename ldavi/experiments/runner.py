@@ -150,7 +150,7 @@ def _attempt(each: _Run, archive: Archive) -> dict[str, Any]:
         try:
             model = _fit(each, archive)
             figures = scores.score(model, each.data)
-            record |= {"status": "ok", "stop_reason": model.stop_reason, "figures": figures}
+            record.update(status="ok", stop_reason=model.stop_reason, figures=figures)
         except Exception as error:  # whatever it is, the other runs go on
             model, message = None, f"{type(error).__name__}: {error}"
             record |= {"status": "failed", "error": message, "figures": {}}

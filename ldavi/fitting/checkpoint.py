@@ -31,7 +31,7 @@ class Checkpoint:
         self._path, self._fitter = path, fitter
         digest = hashlib.sha256(json.dumps([settings, corpus.fingerprint]).encode())
         for array in fitter.alpha, fitter.eta, [] if init is None else init:
-            digest.update(np.ascontiguousarray(array))
+            digest.update(np.ascontiguousarray(array).data)
         self._key = digest.hexdigest()
         size = 4 * len(fitter.alpha) * (len(corpus) + corpus.num_words)
         self._due = time.perf_counter() + (0.005 + size / ASSUMED_RATE) / SHARE
@@ -46,7 +46,9 @@ class Checkpoint:
         try:
             header, arrays = storage.read(self._path, "checkpoint")
         except ValueError as error:
-            raise ValueError(f"{error}. Delete it to start again") from error
+            raise ValueError(
+                f"{error}. Give another path, or delete it if it is a damaged checkpoint"
+            ) from error
         if header.get("key") != self._key:
             raise ValueError(
                 f"{self._path} is the checkpoint of a fit with other data or settings: "
@@ -54,7 +56,7 @@ class Checkpoint:
             )
         self._fitter.set_priors(np.array(arrays["alpha"]), np.array(arrays["eta"]))
         self._fitter.set_concentration(arrays["concentration"])
-        self._fitter.set_doc_counts(arrays["doc_counts"])
+        self._fitter.windows.unload()[:] = arrays["doc_counts"]
         return Trace.from_arrays(arrays).rows()
 
     def save_if_due(self, rows: list[dict[str, Any]]) -> None:
@@ -77,8 +79,6 @@ class Checkpoint:
 def held(path: str | os.PathLike[str]) -> Iterator[None]:
     """Keep other fits away from `path`, and remove it once this one has ended well."""
     path = Path(path)
-    if not path.parent.is_dir():
-        raise ValueError(f"the folder of the checkpoint {path} does not exist")
     lock = filelock.FileLock(path.with_name(f".{path.name}.lock"), blocking=False)
     try:
         lock.acquire()

@@ -74,11 +74,13 @@ class Loop:
                 answer, step._build = callback(step), None
                 if self.fitter.workers.gather(np.array(answer is True or answer is np.True_)).any():
                     return "callback"
-            if self._converged():
+            old, new = (self.fitter.alpha, self.fitter.eta), self._next_priors(outcome)
+            if self._converged() and all(map(learning.settled, old, new)):
                 return "converged"
             if len(self.rows) == len(self.plan):
                 return "max_passes"
-            self._learn_priors(outcome)
+            if self.priors.learn_alpha or self.priors.learn_eta:
+                self.fitter.set_priors(*new)
             if saver is not None:
                 saver.save_if_due(self.rows)
 
@@ -109,15 +111,14 @@ class Loop:
         self.rows.append({"stage": stage, "seconds": time.perf_counter() - self.began, **row})
         return outcome
 
-    def _learn_priors(self, outcome: Outcome) -> None:
+    def _next_priors(self, outcome: Outcome) -> tuple[np.ndarray, np.ndarray]:
         alpha, eta = self.fitter.alpha, self.fitter.eta
         warm_up = self.plan[len(self.rows) - 1].warm_up
         if self.priors.learn_alpha:
             alpha = learning.next_alpha(alpha, outcome.docs, warm_up)
         if self.priors.learn_eta and not warm_up:
             eta = learning.next_eta(eta, outcome.words, self.corpus.num_words)
-        if self.priors.learn_alpha or self.priors.learn_eta:
-            self.fitter.set_priors(alpha, eta)
+        return alpha, eta
 
     def _objective(self, number: int) -> Objective:
         exact = number - sum(planned.warm_up for planned in self.plan)
@@ -133,7 +134,6 @@ class Loop:
             return False
         if any(self._objective(number - back) != self.objectives[-1] for back in (0, 1)):
             return False
-        before, gain = (
-            np.diff([row["objective"] for row in self.rows[-3:]]) / self.corpus.num_tokens
-        )
+        recent = [row["objective"] / self.corpus.num_tokens for row in self.rows[-3:]]
+        before, gain = np.diff(recent)
         return bool(abs(gain) < self.settings["tol"] and gain <= max(before, 1e-6))

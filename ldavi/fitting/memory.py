@@ -15,13 +15,13 @@ CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 def check_memory(corpus: Corpus, num_topics: int, workers: Workers) -> None:
     """Refuse a fit whose tables cannot fit in memory."""
     words, topics = shards.table_shape(corpus.num_words, num_topics)
-    docs = 0 if corpus.store else 3 * len(corpus)
-    needed = 4 * topics * (words * (TABLES + len(workers.devices)) + docs)
-    available = psutil.virtual_memory().total
+    tables = 4 * topics * words * (TABLES + len(workers.devices))
+    host = psutil.virtual_memory().total
     if CONTAINER_LIMIT.exists() and (limit := CONTAINER_LIMIT.read_text().strip()).isdigit():
-        available = min(available, int(limit))
-    if workers.lead.platform != "cpu":
-        available = min(available, workers.lead.memory_stats()["bytes_limit"])
+        host = min(host, int(limit))
+    needed, available = tables + (0 if corpus.store else 12 * topics * len(corpus)), host
+    if workers.device_bytes and tables > workers.device_bytes:
+        needed, available = tables, workers.device_bytes
     if needed > available:
         raise ValueError(
             f"{num_topics:,} topics over {corpus.num_words:,} words and {len(corpus):,} documents "

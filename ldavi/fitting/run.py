@@ -68,6 +68,7 @@ def fit(
     """
     began = time.perf_counter()
     _check_corpus(corpus)
+    _check_paths(checkpoint, save)
     given: dict[str, Any] = {
         "num_topics": checks.count("num_topics", num_topics),
         "seed": checks.count("seed", seed, least=0),
@@ -105,6 +106,15 @@ def fit(
         message = f"the fit had not converged after {max_passes} passes: raise max_passes"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return model
+
+
+def _check_paths(*given: str | os.PathLike[str] | None) -> None:
+    paths = [Path(path).resolve() for path in given if path is not None]
+    for path in paths:
+        if path.is_dir() or not path.parent.is_dir():
+            raise ValueError(f"cannot write {path}: it must be a file in a folder that exists")
+    if len(set(paths)) < len(paths):
+        raise ValueError(f"checkpoint and save must be two files, but both are {paths[0]}")
 
 
 def _check_corpus(corpus: Any) -> None:

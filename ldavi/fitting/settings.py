@@ -12,7 +12,7 @@ from ldavi.inference.objective import Objective
 
 TERMS = "z", "theta", "phi"
 AUTO = "auto"
-LEAST_PRIOR, MOST_PRIOR = 1e-10, 1e15  # past these, products of priors leave float32
+LEAST_PRIOR, MOST_PRIOR = 1e-10, 1e12  # past these, float32 cannot hold the bound
 SEED_SHARE = 0.5  # a seed word's pseudo-count, as a share of its count in the corpus
 
 Weights = float | Mapping[str, float]

@@ -27,13 +27,12 @@ class Start:
     def __init__(self, corpus: Corpus, priors: Priors, init: Any, settings: Mapping[str, Any]):
         self._corpus, self._priors, self._seed = corpus, priors, settings["seed"]
         self.topics = None if init is None else _given_topics(corpus, priors, init)
-        self._doc_counts = None
-        if isinstance(init, TopicModel) and init.is_variational and init.is_training(corpus):
-            self._doc_counts = np.maximum(init.doc_topic_concentration - init.alpha, 0)
+        resumes = isinstance(init, TopicModel) and init.is_variational and init.is_training(corpus)
+        self._resumed = init if resumes else None
         size = schedule.Size.of(corpus)
         search, warm_up = schedule.search_and_warm_up(size, settings["effort"], priors.learn_alpha)
         interchangeable = np.ptp(priors.alpha) == 0 and priors.eta.ndim < 2
-        if settings["method"] != "default" or self._doc_counts is not None:
+        if settings["method"] != "default" or resumes:
             search, warm_up = [], []
         elif init is not None:
             search = []
@@ -46,7 +45,7 @@ class Start:
         """Give the fitter its first λ and n."""
         alpha, eta = self._priors[:2]
         rng = np.random.default_rng(self._seed)
-        fitter.set_doc_counts(self._doc_counts)
+        self._fill(fitter.windows.unload())
         if not self.search:
             topics = self._shared_out(len(alpha), rng) if self.topics is None else self.topics
             return fitter.set_concentration(topics)
@@ -59,6 +58,14 @@ class Start:
         counts = np.maximum(fitter.concentration() - eta.astype(np.float32), 1e-20)
         fitter.set_priors(alpha, eta)
         return fitter.set_concentration(spares.merge(counts, len(alpha)) + eta.astype(np.float32))
+
+    def _fill(self, n: np.ndarray) -> None:
+        """Take up a model's own documents where it left them, or else share their tokens evenly."""
+        if self._resumed is None:
+            n[:] = self._corpus.lengths[:, None] / n.shape[1]
+        else:
+            np.subtract(self._resumed.doc_topic_concentration, self._resumed.alpha, out=n)
+            np.maximum(n, 0, out=n)
 
     def _shared_out(self, num_topics: int, rng: np.random.Generator) -> np.ndarray:
         """λ with each word's count shared a little unevenly among the topics."""

@@ -53,7 +53,7 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
     def unsettled(carry: tuple[Array, ...]) -> Array:
         return carry[1].any()
 
-    def refine(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+    def refine(carry: Any) -> Any:
         iteration, moving, n = carry
         new = sweep(lambda n: rule.refining(n, iteration), n, add_counts, jnp.zeros_like(n))
         moved = jnp.abs(new - n).sum(1, keepdims=True)
@@ -75,5 +75,6 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
     *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, n))
     if local.word_counts is None:
         return local._replace(doc_counts=n)
-    start = Local(*(jnp.where(in_step, 0, old) for old in local[:2]), 0 * local.word_counts)
+    docs = (jnp.where(in_step, 0, old) for old in local[:2])
+    start = Local._make([*docs, jnp.zeros_like(local.word_counts)])
     return sweep(rule.final, n, record, start)

@@ -71,6 +71,11 @@ class Workers(NamedTuple):
     def spread(self) -> bool:
         return self.num_processes > 1 or len(set(self.devices)) > 1
 
+    @property
+    def device_bytes(self) -> int | None:
+        """The memory of an accelerator, if it tells. A CPU does not."""
+        return (self.lead.memory_stats() or {}).get("bytes_limit")
+
     def gather(self, array: np.ndarray) -> np.ndarray:
         """Every process's `array`, stacked. It travels as bytes, since JAX would round float64."""
         if self.num_processes == 1:

@@ -58,7 +58,7 @@ def _document(
         iteration, moved, *_ = carry
         return rule.refinement.unsettled(iteration, moved)
 
-    def refine(carry: tuple[Array, ...]) -> tuple[Array, ...]:
+    def refine(carry: Any) -> Any:
         iteration, _, n, surveys = carry
         vote = rule.refining(n, iteration)
         new, surveys = sweep(vote, lambda n, word, count, r: n + count * r, zero, surveys)

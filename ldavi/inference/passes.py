@@ -5,6 +5,7 @@ from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import jax
+import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
@@ -18,7 +19,7 @@ from ldavi.inference.programs import Program
 from ldavi.inference.rules import ALWAYS, Exact, LeaveOneOut, Rule
 from ldavi.inference.schedule import Pass
 from ldavi.inference.topics import exact_tables
-from ldavi.inference.windows import Loaded, Windows, doc_table, spread_evenly
+from ldavi.inference.windows import Loaded, Windows, doc_table
 
 MAX_ENTRIES = 1 << 22  # in one local step, so that float32 sums stay accurate and Ctrl-C is heard
 
@@ -53,7 +54,7 @@ def _global_step(
     so_far = keep * state.word_counts + batch
     counts = batch_weight * batch + pass_weight * so_far
     new = natural_step(state.concentration, counts, rate, *constants[:2], **programs)
-    totals = constants.real_words @ new
+    totals = jnp.dot(constants.real_words, new, precision="highest")  # never TF32
     return Globals(new, so_far, totals, constants.active / totals)
 
 
@@ -103,13 +104,6 @@ class Fitter:
             step = np.zeros(4, np.float32)
             global_step.prepare(lead, state, parts, step, constants, **self._programs)
             bound.prepare(lead, self._shape[1])
-
-    def set_doc_counts(self, doc_counts: np.ndarray | None) -> None:
-        """Take n, or with None an even mix."""
-        if doc_counts is None:
-            spread_evenly(self._corpus, self.windows.unload())
-        else:
-            self.windows.unload()[:] = doc_counts
 
     def set_concentration(self, concentration: np.ndarray) -> None:
         """Take (topics, words) as λ."""
@@ -192,7 +186,7 @@ class Fitter:
             return LeaveOneOut(state.concentration, state.scale, alpha, active, settings.refinement)
         numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
         points = np.int32(ALWAYS * objective.point)
-        return Exact(*tables, alpha, active, *numbers, points, settings.refinement)
+        return Exact(tables[0], tables[1], alpha, active, *numbers, points, settings.refinement)
 
     def _doc_sums(self, scale: float, soft: bool, loaded: Loaded) -> np.ndarray:
         """`bound.Sums` of a shard's documents, with their H[q(z)] in a last row."""
@@ -206,7 +200,9 @@ class Fitter:
         tables = self._state.word_counts, self._constants.eta
         threads = self.workers.devices.count(lead)
         work = partial(bound.over_entries, lead, *tables, objective.word_scale, False)
-        words = bound.Sums(*sum(in_parallel(work, shards.split(self._num_words, threads)))[:, real])
+        words = bound.Sums(
+            *np.sum(in_parallel(work, shards.split(self._num_words, threads)), 0)[:, real]
+        )
         lengths, repeats = self._lengths
         doc_totals = bound.over_totals(objective.doc_scale * lengths, self.alpha.sum(), repeats)
         return Outcome(

@@ -42,17 +42,18 @@ class Topics:
     def infer(self, corpus: Corpus) -> np.ndarray:
         """γ for each document, at a fixed point of the exact updates.
 
-        A few EM iterations come first: from an even start, exp(digamma) drops topics too early.
+        A few EM iterations come first: from the prior, exp(digamma) drops topics too early.
         """
         return self.refine(corpus, self._inferring)
 
     def complete(self, corpus: Corpus, iterations: int) -> np.ndarray:
-        """α + n after that many EM iterations from an even mix."""
+        """α + n after that many EM iterations from the prior mean."""
         return self.refine(corpus, self._rule(self.alpha, Refinement.of(iterations, 0), ALWAYS))
 
     def refine(self, corpus: Corpus, rule: Exact) -> np.ndarray:
+        """α + n, with n iterated by `rule` from 0."""
         num_topics = len(self.alpha)
-        n = windows.spread_evenly(corpus, windows.doc_table(corpus, num_topics))
+        n = windows.doc_table(corpus, num_topics)
         if len(corpus) <= FEW_DOCS and corpus.counts.nnz <= self._shape[0]:
             room = FEW_DOCS, self._shape[0]
             loaded = windows.load(corpus, [slice(0, len(corpus))], n, room, self._device)
@@ -119,7 +120,7 @@ class Topics:
         return self._rule(self.alpha, refinement, POINT_ITERATIONS if self.variational else ALWAYS)
 
     @cached_property
-    def _tables(self) -> tuple[Any, Any, Any]:
+    def _tables(self) -> tuple[Any, ...]:
         table, totals = self.concentration, self._totals
         if not self.variational:
             table, totals = np.maximum(table / totals[:, None], TINY), np.ones_like(totals)

@@ -10,12 +10,21 @@ from ldavi.inference.bound import Side
 
 LIMITS = 1e-4, 1e3
 WARM_UP_POWER = 1.7
+SETTLED = 0.01  # relative change in a pass
+
+
+def settled(old: np.ndarray, new: np.ndarray) -> bool:
+    """F is nearly flat in a prior, so a small gain does not show that it has arrived."""
+    return bool(np.abs(new - old).sum() <= SETTLED * old.sum())
 
 
 def next_alpha(alpha: np.ndarray, docs: Side, warm_up: bool) -> np.ndarray:
-    """α_k Σ_d [ψ(γ_dk) - ψ(α_k)] / Σ_d [ψ(Σγ_d) - ψ(Σα)]. The warm-up takes longer steps."""
-    ratio = np.maximum(docs.entries.digamma_rise, 0) / docs.totals.digamma_rise.sum()
-    return np.clip(alpha * ratio ** (WARM_UP_POWER if warm_up else 1), *LIMITS)
+    """α_k Σ_d [ψ(γ_dk) - ψ(α_k)] / Σ_d [ψ(Σγ_d) - ψ(Σα)].
+
+    The warm-up moves only the total, in longer steps: a topic favoured early would starve others.
+    """
+    ratio = docs.entries.digamma_rise / docs.totals.digamma_rise.sum()
+    return np.clip(alpha * (ratio.mean() ** WARM_UP_POWER if warm_up else ratio), *LIMITS)
 
 
 def next_eta(eta: np.ndarray, words: Side, num_words: int) -> np.ndarray:

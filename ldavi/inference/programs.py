@@ -4,12 +4,13 @@ The settings and `as_one_function` are experimental hooks of XLA's CPU back end.
 alone, and a program compiles without them.
 """
 
+import os
 import threading
 from collections import OrderedDict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import jax
@@ -23,10 +24,13 @@ CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_enable_fast_min_max": True,
 }
+# From this many topics, XLA hands sums to a library that it cannot call from a whole function.
+WIDE, WIDE_OPTIONS = 4096, {"xla_cpu_experimental_ynn_fusion_type": ""}
 MAX_KEPT = 64  # compiled shapes of each program
 
 _compiler = ThreadPoolExecutor(4, "ldavi-compile")
 _tracing = threading.Lock()  # numpyro keeps one stack of handlers for all threads
+_first_process = cache(os.getpid)
 
 
 class Program:
@@ -42,6 +46,8 @@ class Program:
 
     def prepare(self, device: Any, *args: Any, **static: Any) -> Future[Any]:
         """Start compiling for arguments of these shapes and types on `device`."""
+        if _first_process() != os.getpid():  # JAX's threads are gone, and it would wait for ever
+            raise RuntimeError('JAX cannot run in a forked process: start processes by "spawn"')
         leaves, tree = jax.tree.flatten(args)
         types = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
         key = device, tree, types, *static.items()
@@ -63,8 +69,9 @@ class Program:
         with _tracing:
             lowered = jax.jit(function, donate_argnums=self._donate, keep_unused=True).lower(*args)
         if device.platform == "cpu":
+            wide = any(len(shape) == 2 and shape[1] >= WIDE for shape, _ in types)
             with suppress(jax.errors.JaxRuntimeError):  # raised for an option that XLA has dropped
-                return lowered.compile(CPU_OPTIONS)
+                return lowered.compile(CPU_OPTIONS | (WIDE_OPTIONS if wide else {}))
         return lowered.compile()
 
 

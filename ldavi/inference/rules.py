@@ -6,7 +6,7 @@ so it serves one word and a whole array of them alike.
 """
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax.numpy as jnp
 import numpy as np
@@ -33,13 +33,13 @@ class Vote(NamedTuple):
 class Refinement(NamedTuple):
     """How a document's n is iterated before its counts are taken."""
 
-    restart: Array
+    restart: Any
     """Whether it starts from an even mix, instead of from where it was left."""
-    overshoot: Array
+    overshoot: Any
     """Each iteration goes this share of its step further."""
-    least: Array
-    most: Array
-    tolerance: Array
+    least: Any
+    most: Any
+    tolerance: Any
     """Between `least` and `most` iterations, it stops once fewer tokens than this move."""
 
     @classmethod
@@ -52,7 +52,7 @@ class Refinement(NamedTuple):
         overshoot: float = 0,
     ) -> "Refinement":
         counts = np.int32(least), np.int32(most)
-        return cls(np.bool_(restart), np.float32(overshoot), *counts, np.float32(tolerance))  # type: ignore[arg-type]
+        return cls(np.bool_(restart), np.float32(overshoot), *counts, np.float32(tolerance))
 
     def first(self, n: Array, active: Array) -> Array:
         return jnp.where(self.restart, active * (_total(n) / active.sum()), n)
@@ -71,16 +71,16 @@ class Exact(NamedTuple):
     γ = α + `doc_scale` n. The first `point_iterations` take log γ for E[log θ], which is EM.
     """
 
-    weights: Array
+    weights: Any
     """(words, topics): exp(word_power * log_weights), scaled so that each word's largest is 1."""
-    log_weights: Array
+    log_weights: Any
     """(words, topics): E[log φ], hugely negative in padding."""
-    alpha: Array
-    active: Array
+    alpha: Any
+    active: Any
     """(topics,): 1, and 0 in padding."""
-    word_power: Array
-    doc_scale: Array
-    point_iterations: Array
+    word_power: Any
+    doc_scale: Any
+    point_iterations: Any
     refinement: Refinement
 
     def refining(self, n: Array, iteration: Array) -> Vote:
@@ -120,12 +120,12 @@ class LeaveOneOut(NamedTuple):
     Taking off twice r gives better held-out scores than once; correcting λ too gives worse ones.
     """
 
-    concentration: Array
+    concentration: Any
     """(words, topics): λ."""
-    scale: Array
+    scale: Any
     """(topics,): 1 / Σλ, and 0 in padding."""
-    alpha: Array
-    active: Array
+    alpha: Any
+    active: Any
     refinement: Refinement
 
     def refining(self, n: Array, iteration: Array) -> Vote:

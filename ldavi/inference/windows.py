@@ -17,6 +17,7 @@ from ldavi.inference.shards import Local, Shard
 
 STORE_BYTES = 16 << 20  # of a worker's shard, when the corpus is on disk
 MEMORY_BYTES = 64 << 20  # and when it is in memory
+DEVICE_BYTES = 4 << 30  # and at most on an accelerator, wherever the corpus is
 
 
 @dataclass
@@ -69,12 +70,6 @@ def doc_table(corpus: Corpus, num_topics: int) -> np.ndarray:
             file.write(bytes(min(shards.BLOCK, len(corpus) - start) * num_topics * 4))
         file.flush()
         return np.memmap(file, np.float32, "r+", shape=(len(corpus), num_topics))
-
-
-def spread_evenly(corpus: Corpus, doc_counts: np.ndarray) -> np.ndarray:
-    """Share each document's tokens equally among the topics: where a local step starts."""
-    doc_counts[:] = corpus.lengths[:, None] / doc_counts.shape[1]
-    return doc_counts
 
 
 class Windows:
@@ -136,8 +131,8 @@ class Windows:
             devices.driver(device).prepare(device, rule, shard, order, span, local)
 
     def _shard_bytes(self) -> int:
-        if self._workers.lead.platform != "cpu":
-            return min(self._workers.lead.memory_stats()["bytes_limit"] // 16, 4 << 30)
+        if self._workers.device_bytes:
+            return min(self._workers.device_bytes // 16, DEVICE_BYTES)
         return MEMORY_BYTES if self._corpus.store is None else STORE_BYTES
 
     def _load(self, number: int) -> list[Loaded]:

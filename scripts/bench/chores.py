@@ -21,6 +21,7 @@ def infer(trial):
 
 
 def _infer(train, test, topics):
+    from gensim.corpora import Dictionary
     from gensim.models import LdaModel
 
     num_words, half = train.shape[1], train.shape[0] // 2
@@ -44,13 +45,19 @@ def _infer(train, test, topics):
             lambda docs: gibbs.infer(docs, workers=contenders.CORES)[0],
         ),
     }
+    dictionary = Dictionary.from_corpus([[(num_words - 1, 1)]], theirs.id2word)
+    one = {  # from a list of words to its topics
+        "ldavi": lambda tokens: ours.infer([tokens]),
+        "gensim": lambda tokens: theirs.get_document_topics(dictionary.doc2bow(tokens)),
+        "tomotopy": lambda tokens: gibbs.infer(gibbs.make_doc(tokens), workers=1),
+    }
     shown = test[test.sum(1) >= 20]
     hidden = shown.tocoo(copy=True)
     shown.data = np.random.default_rng(0).binomial(shown.data, 0.5)
     rows = []
     for tool, (convert, run) in tools.items():
         seconds, _ = timed(run, convert(new))
-        singles = [timed(run, convert(new[doc : doc + 1]))[0] for doc in range(200)]
+        singles = [timed(one[tool], tokens)[0] for tokens in contenders.token_lists(new[:300])]
         mixes = np.array(run(convert(shown)))
         chances = np.einsum("nk,kn->n", mixes[hidden.row], ours.topic_word[:, hidden.col])
         logs = np.log(chances / mixes.sum(1)[hidden.row])

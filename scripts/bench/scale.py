@@ -78,7 +78,7 @@ def _fit_on_device(counts, topics, driver):
     if driver == "loop":
         jax.config.update("jax_platforms", "cpu")
     corpus, settings = ldavi.Corpus.from_counts(counts), {"alpha": ALPHA, "eta": ETA}
-    with mock.patch("ldavi.inference.programs.loops_on", lambda device: driver == "loop"):
+    with mock.patch("ldavi.inference.programs.loops_on", return_value=driver == "loop"):
         first, _ = timed(ldavi.fit, corpus, topics, **settings)
         compiled, model = timed(ldavi.fit, corpus, topics, **settings)
         textbook = ldavi.fit(

@@ -227,3 +227,22 @@ def test_learned_priors_do_not_run_away_on_short_documents():
 def test_topics_part_even_on_very_little_data():
     model = ldavi.fit(Corpus.from_counts(np.array([[3, 1], [3, 1]])), 7)
     assert model.doc_topic.max(1).min() > 0.6
+
+
+def test_learned_priors_must_settle_before_the_fit_converges():
+    corpus, _ = ldavi.simulate(400, 500, 6, 400, alpha=0.1, eta=1.0)
+    model = ldavi.fit(corpus, 6, alpha="auto", eta="auto")
+    assert model.eta == pytest.approx(1.0, rel=0.25)
+    assert model.alpha.mean() < 0.2
+
+
+def test_thousands_of_topics():
+    corpus, _ = ldavi.simulate(10, 30, 3, 10)
+    model = ldavi.fit(corpus, 4096, method="cavi", callback=lambda step: True)
+    assert model.elbo == pytest.approx(reference.model_terms(model, corpus)["elbo"], rel=1e-4)
+
+
+def test_a_forked_child_gets_an_error_instead_of_waiting_for_ever(simulated, fitted, monkeypatch):
+    monkeypatch.setattr(os, "getpid", lambda: -1)
+    with pytest.raises(RuntimeError, match="forked"):
+        fitted.infer(simulated[0].subset([0]))

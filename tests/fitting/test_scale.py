@@ -1,4 +1,4 @@
-"""Stores, checkpoints, several devices and several processes, with real processes where it counts."""
+"""Stores, checkpoints, several devices and several processes."""
 
 import os
 import socket
@@ -112,7 +112,7 @@ def test_other_data_settings_or_a_cut_file_never_resume(simulated, path):
             )
     assert path.read_bytes() == kept
     path.write_bytes(kept[:-100])
-    with pytest.raises(ValueError, match=r"fit.checkpoint is damaged.*Delete it"):
+    with pytest.raises(ValueError, match=r"fit.checkpoint is damaged.*delete it"):
         ldavi.fit(corpus, 5, alpha=[0.1] * 5, checkpoint=path)
 
 
@@ -125,9 +125,22 @@ def test_a_live_fit_holds_its_checkpoint(simulated, path):
 
 
 def test_the_checkpoint_outlives_a_model_that_cannot_be_saved(simulated, path):
-    with pytest.raises(FileNotFoundError, match="m.ldavi"):
-        ldavi.fit(simulated[0], 5, checkpoint=path, save=path.parent / "missing" / "m.ldavi")
+    target = path.with_name("m.ldavi")
+    with pytest.raises(OSError, match="m.ldavi"):
+        ldavi.fit(
+            simulated[0],
+            5,
+            checkpoint=path,
+            save=target,
+            callback=lambda step: target.mkdir(exist_ok=True),
+        )
     assert path.exists()
+
+
+def test_paths_that_would_lose_the_model_are_refused_at_once(simulated, path):
+    for target, message in (path, "two files"), (path / "m.ldavi", "folder that exists"):
+        with pytest.raises(ValueError, match=message):
+            ldavi.fit(simulated[0], 5, checkpoint=path, save=target, callback=break_at(1))
 
 
 def test_a_non_finite_step_saves_nothing(simulated, path):
@@ -155,8 +168,9 @@ def watch(step):
     print(step.number, flush=True)
     if str(step.number) == fatal_pass:
         os.kill(os.getpid(), 9)
-ldavi.fit(corpus, 6, checkpoint=f"{folder}/checkpoint", callback=watch).save(f"{folder}/default{process}")
-ldavi.fit(corpus, 6, method="cavi", callback=lambda s: s.number == 3).save(f"{folder}/cavi{process}")
+os.chdir(folder)
+ldavi.fit(corpus, 6, checkpoint="checkpoint", callback=watch).save(f"default{process}")
+ldavi.fit(corpus, 6, method="cavi", callback=lambda s: s.number == 3).save(f"cavi{process}")
 """
 
 
