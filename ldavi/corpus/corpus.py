@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from html import escape
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,8 @@ from ldavi.corpus.counting import count_words
 from ldavi.corpus.passages import cut_documents
 from ldavi.corpus.preprocessing import Preprocessing, TextOptions
 from ldavi.corpus.summary import Summary
+
+WORDS_SHOWN = 20
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -97,6 +100,13 @@ class Corpus:
 
     def __repr__(self) -> str:
         return f"Corpus({self.num_docs:,} documents, {self.num_words:,} words)"
+
+    def _repr_html_(self) -> str:
+        """For notebooks: the summary and the commonest words. It quotes no documents."""
+        commonest = np.argsort(-self.word_counts, kind="stable")[:WORDS_SHOWN]
+        words = ", ".join(self.vocabulary[word] for word in commonest)
+        text = escape(f"Corpus: {self.summary}\nCommonest words: {words}")
+        return f'<pre style="white-space:pre-wrap">{text}</pre>'
 
     @property
     def num_docs(self) -> int:

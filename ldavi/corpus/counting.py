@@ -16,7 +16,7 @@ import numpy as np
 from scipy import sparse
 
 from ldavi.corpus import languages, matrices
-from ldavi.corpus.encoding import BREAK, Encoder, Tokens
+from ldavi.corpus.encoding import BREAK, Encoder, Tokens, spans
 from ldavi.corpus.frequency import frequency_limits
 from ldavi.corpus.phrases import find_phrases, join_phrases
 from ldavi.corpus.preprocessing import Preprocessing, TextOptions
@@ -170,13 +170,21 @@ def _word_rules(
     if options.stem and not codes:
         raise ValueError("stemming needs a language, and none was recognised: set language=")
     own_tokens = as_given or preprocessing.tokenizer == "custom"
+    entries = [*(() if options.stop_words is None else listed), *options.extra_stop_words]
+    parts = () if own_tokens else _parts(entries, words, preprocessing)
     return replace(
         preprocessing,
         languages=codes,
-        stop_words=frozenset(fold(word) for word in chain(listed, options.extra_stop_words)),
+        stop_words=frozenset(map(fold, chain(listed, entries, parts))),
         min_length=int(options.min_length or (1 if own_tokens else 2)),
         stem=codes[0] if options.stem else None,
     )
+
+
+def _parts(entries: list[str], words: list[str], preprocessing: Preprocessing) -> Iterator[str]:
+    """The words of stop entries such as "Mr." or "Jane Doe", which no token could equal."""
+    for entry in set(map(fold, entries)).difference(words) if entries else ():
+        yield from (word for _, _, word in spans(entry, preprocessing, breaks=False))
 
 
 def _recognised(words: list[str], counts: np.ndarray, tokenizer: str) -> tuple[str, ...]:

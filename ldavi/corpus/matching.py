@@ -1,18 +1,21 @@
 """Counting new texts and tokens over a vocabulary that is already fixed."""
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from ldavi.corpus import matrices
+from ldavi.corpus import languages, matrices
 from ldavi.corpus.encoding import BREAK, Encoder, spans
 from ldavi.corpus.phrases import join_phrases, locate_phrases, pair_keys
 from ldavi.corpus.preprocessing import Preprocessing
+from ldavi.corpus.segmenters import SEGMENTERS
 from ldavi.corpus.words import Span, clean, unicode_spans
 
 DROPPED, UNKNOWN = -1, -2
+LONGEST_UNSPACED_WORD = 10  # characters; a longer piece of Japanese or Chinese is running text
 
 
 class Matcher:
@@ -59,9 +62,18 @@ class Matcher:
                 tokens.append(piece)
                 continue
             piece = clean(piece)
-            for start, end, word in unicode_spans(piece):
+            for start, end, word in self._spans(piece):
                 tokens.append(piece[start:end] if piece[start:end] in self.columns else word)
         return tokens
+
+    def _spans(self, piece: str) -> Iterator[Span]:
+        is_unspaced = len(piece) > LONGEST_UNSPACED_WORD and languages.RUN.search(piece)
+        language = self._unspaced_language if is_unspaced else None
+        return SEGMENTERS[language](piece) if language else unicode_spans(piece)
+
+    @cached_property
+    def _unspaced_language(self) -> str | None:
+        return languages.unspaced_language("/".join(self.vocabulary))
 
 
 class PhraseTable:

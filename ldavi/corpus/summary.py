@@ -1,6 +1,7 @@
 """What was read, and what was dropped on the way to counts."""
 
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class Summary:
             "too short": self.short_tokens,
             "too rare": self.rare_tokens,
             "too common": self.common_tokens,
-            "unknown to the model": self.unknown_tokens,
+            "outside the vocabulary": self.unknown_tokens,
         }
         dropped = ", ".join(f"{count:,.0f} {cause}" for cause, count in causes.items() if count)
         lines = [
@@ -35,6 +36,9 @@ class Summary:
             self.empty_docs and f"Kept {counted(self.empty_docs, 'document')} with no tokens.",
         ]
         return "\n".join(str(line) for line in lines if line)
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(str(self))
 
 
 def counted(number: float, noun: str) -> str:

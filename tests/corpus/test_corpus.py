@@ -1,5 +1,6 @@
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -139,3 +140,13 @@ def test_counting_loads_no_slow_library_and_ignores_the_hash_seed():
         for seed in "12"
     }
     assert len(outputs) == 1
+
+
+def test_a_notebook_shows_the_summary_and_words_as_text():
+    corpus = Corpus.from_tokens([["<script>", "<script>", "tax"], []])
+    page = corpus._repr_html_()
+    assert "2 documents, 2 words, 3 tokens" in page
+    assert "words: &lt;script&gt;, tax" in page
+    shown = []
+    corpus.summary._repr_pretty_(SimpleNamespace(text=shown.append), False)
+    assert shown == [str(corpus.summary)]

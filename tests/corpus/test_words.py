@@ -18,6 +18,7 @@ from ldavi.corpus import (
     example_corpus,
     lookup,
     phrases,
+    read_words,
     segmenters,
     token_spans,
 )
@@ -309,3 +310,24 @@ def test_passages_end_with_paragraphs_and_keep_their_metadata():
     assert corpus.texts == ("red fox. big owl", "old elk tan yak", "shy bat", "")
     assert corpus.ids == ("ab#1", "ab#2", "ab#3", "c#1")
     assert corpus.metadata["n"].tolist() == [1, 1, 1, 2]
+
+
+@pytest.mark.parametrize("option", ["stop_words", "extra_stop_words"])
+def test_stop_words_are_split_as_the_text_is(option):
+    text = "Mr. Jane Doe's COVID-19 budget: l'état, tax, army"
+    entries = ["Mr.", "Jane Doe's", "covid-19", "l'état", '"tax";"army"']
+    assert Corpus.from_texts([text], **{option: entries}).vocabulary == ("budget",)
+    given = Corpus.from_tokens([["new york", "new"]], **{option: ["new york"]})
+    assert given.vocabulary == ("new",)
+
+
+def test_a_file_of_stop_words_may_have_comments(tmp_path):
+    path = tmp_path / "stop.txt"
+    path.write_text("# budget words\nme  | object form\n | more\n\n#tag\nc# \ntax # too common\n")
+    assert read_words(path) == ["me", "#tag", "c#", "tax"]
+
+
+def test_japanese_text_is_segmented_for_a_vocabulary_made_elsewhere():
+    words = "映画", "監督", "東京", "試合"
+    texts = ["東京で映画の監督が新しい映画について語った。", "映画 東京都庁 試合"]
+    assert align(texts, words).counts.toarray().tolist() == [[2, 1, 1, 0], [1, 0, 0, 1]]

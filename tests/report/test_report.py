@@ -206,7 +206,7 @@ def test_other_documents_are_inferred_and_the_trace_stays_in_totals(themed_model
     best = [text_of(quotes[0]) for quotes in data["quotes"]]
     assert best == [texts[row] for row in themed_model.infer(texts).argmax(0)]
     assert (data["fit"]["unit"], data["fit"]["terms"]["elbo"]) == ("nats", themed_model.elbo)
-    assert "1 unknown to the model" in " ".join(data["run"]["read"])
+    assert "1 outside the vocabulary" in " ".join(data["run"]["read"])
     assert {flag["name"] for flag in data["flags"]} == {"absent words"}
 
 

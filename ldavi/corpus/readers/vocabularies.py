@@ -9,11 +9,13 @@ from ldavi.corpus.readers.files import STDIN, TextFile, plain_name
 from ldavi.corpus.readers.source import ReadOptions
 
 GENSIM_ENTRY = re.compile(r"(\d{1,12})\t(.*)\t\d+")  # Dictionary.save_as_text: id, word, documents
+COMMENT = re.compile(r"(?<!\S)(?:#+(?=\s)|\|).*")  # the bar is Snowball's; #tag and c# are words
 
 
 def read_words(path: str | os.PathLike[str], encoding: str | None = None) -> list[str]:
-    """The lines of a file that are not blank."""
-    return [word for line in TextFile(Path(path), encoding).lines() if (word := line.strip())]
+    """The lines of a file, less comments and blank lines."""
+    lines = TextFile(Path(path), encoding).lines()
+    return [word for line in lines if (word := COMMENT.sub("", line).strip())]
 
 
 def customary_names(path: Path) -> list[str]:
