@@ -9,19 +9,21 @@ from scipy import sparse
 
 try:
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.feature_extraction.text import CountVectorizer
     from sklearn.utils import Tags, check_random_state
     from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError("ldavi.sklearn needs `pip install scikit-learn`") from error
 
 from ldavi import checks, defaults, diagnostics, information
-from ldavi.corpus import Corpus
+from ldavi.corpus import Corpus, Preprocessing
 from ldavi.fitting import fit
 from ldavi.topic_model import TopicModel
 
 __all__ = ["LDA", "LatentDirichletAllocation"]
 
 MAX_KEPT = 3_000_000  # nonzero counts that `partial_fit` holds on to, one batch aside
+SPLITTING = "analyzer", "tokenizer", "preprocessor", "token_pattern", "ngram_range", "strip_accents"
 
 
 class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -138,10 +140,13 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
         return diagnostics.perplexity(self.model_, tokens)
 
     def to_model(self, vocabulary: Any) -> TopicModel:
-        """`model_` with its words named by a list or by the fitted `CountVectorizer`."""
+        """`model_` with its words named by a list or by the fitted `CountVectorizer`.
+
+        A vectoriser with its own way of finding words becomes the model's tokenizer.
+        """
         check_is_fitted(self)
         named = Corpus.from_counts(sparse.csr_array((1, self.n_features_in_)), vocabulary)
-        return replace(self.model_, vocabulary=named.vocabulary)
+        return replace(self.model_, vocabulary=named.vocabulary, preprocessing=_rules(vocabulary))
 
     @property
     def exp_dirichlet_component_(self) -> np.ndarray:
@@ -217,3 +222,13 @@ class LDA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
 
 class LatentDirichletAllocation(LDA):
     """`LDA` under scikit-learn's name, which `make_pipeline` and the feature names repeat."""
+
+
+def _rules(vectorizer: Any) -> Preprocessing | None:
+    """None where ldavi's tokeniser can stand in, so that a saved model can still read text."""
+    usual = CountVectorizer()
+    if isinstance(vectorizer, CountVectorizer) and any(
+        getattr(vectorizer, name) != getattr(usual, name) for name in SPLITTING
+    ):
+        return Preprocessing("custom", function=vectorizer.build_analyzer())
+    return None

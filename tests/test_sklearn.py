@@ -139,3 +139,16 @@ def test_a_bad_setting_is_named_and_leaves_it_unfitted(counts, setting):
         lda.fit(counts)
     with pytest.raises(NotFittedError):
         lda.score(counts)
+
+
+def test_a_vectoriser_with_its_own_words_is_never_replaced_by_another_tokeniser(tmp_path):
+    texts = ["映画の監督と映画", "試合の選手と試合"] * 10
+    vectorizer = CountVectorizer(analyzer="char", ngram_range=(2, 2))
+    pipeline = make_pipeline(vectorizer, LDA(2, random_state=0)).fit(texts)
+    model, expected = pipeline[-1].to_model(vectorizer), pipeline.transform(texts)
+    np.testing.assert_allclose(model.infer(texts), expected, atol=1e-5)
+    model.save(tmp_path / "m.ldavi")
+    loaded = ldavi.load(tmp_path / "m.ldavi")
+    np.testing.assert_allclose(loaded.infer(vectorizer.transform(texts)), expected, atol=1e-5)
+    with pytest.raises(ValueError, match="your own tokenizer"):
+        loaded.infer(texts)
