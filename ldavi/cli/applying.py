@@ -84,7 +84,7 @@ def label(
     path: Model,
     names: Annotated[
         list[str],
-        Argument(metavar="NAMES", help="TOPIC=NAME, or a CSV file with topic and label columns."),
+        Argument(metavar="NAMES", help="TOPIC=NAME, or a table with topic and label columns."),
     ],
     *,
     out: Annotated[Path | None, _file_option("Save a copy, and leave MODEL as it is.")] = None,
@@ -116,7 +116,7 @@ def label(
                 raise ValueError("--refresh needs the fit's own input, read with the same options")
             inputs.use_jax()
             model.save(staged / file.name)
-            exports.write_all(model, corpus, staged, quotes=not exports.is_unquoted(file.parent))
+            exports.write_all(model, corpus, staged, **exports.report_options(file.parent))
             outputs.move_all(staged, file.parent)
     else:
         model.save(out or file)

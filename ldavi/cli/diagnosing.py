@@ -24,6 +24,7 @@ TITLES = {
     "prevalence": "Prevalence, with 95% intervals",
     "annealed": "The gap by annealed importance sampling, in nats (too low on average)",
 }
+MAX_GAP_TOKENS = 20_000
 TOPIC_VIEWS = (
     ["label", "share", "top_words"],
     ["entropy", "effective_words", "kl_corpus", "kl_phi", "nearest_topic", "nearest_js"],
@@ -66,7 +67,7 @@ def diagnose(
     model = inputs.load(path)
     corpus = inputs.read_for(model, sources, reading, [arviz] if arviz else [])
     inputs.use_jax()
-    results = _Parts(model, corpus, by, bins).compute(asked)
+    results = _Parts(model, corpus, inputs.column(corpus, by), bins).compute(asked)
     if arviz:
         _save_draws(model, corpus, arviz)
     if as_json:
@@ -145,7 +146,15 @@ class _Parts:
 
 
 def sampled_gaps(model: "TopicModel", corpus: "Corpus") -> Any:
-    return diagnostics.document_gaps(model, corpus, docs=diagnostics.sample_documents(corpus))
+    """The estimate takes a document's tokens one at a time, so very long ones are left out."""
+    sample = diagnostics.sample_documents(corpus)
+    rows = sample[corpus.lengths[sample] <= MAX_GAP_TOKENS]
+    if len(rows) < len(sample):
+        cause = f"over {MAX_GAP_TOKENS:,} tokens (diagnostics.document_gaps takes them, slowly)"
+        if not len(rows):
+            raise ValueError(f"every sampled document has {cause}")
+        messages.note(f"The gap leaves out {len(sample) - len(rows)} of the sample, with {cause}.")
+    return diagnostics.document_gaps(model, corpus, docs=rows)
 
 
 def _print(model: "TopicModel", name: str, result: Any) -> None:

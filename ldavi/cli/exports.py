@@ -1,8 +1,10 @@
 """The tables and the report that stand beside a model."""
 
+import html
+import json
 import re
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ldavi import diagnostics
 from ldavi.cli import outputs
@@ -13,10 +15,8 @@ if TYPE_CHECKING:
     from ldavi import Corpus, TopicModel
 
 
-def write_all(
-    model: "TopicModel", corpus: "Corpus", folder: Path, quotes: bool, command: str | None = None
-) -> "pd.DataFrame":
-    """Write everything but the model, and return the table of topics."""
+def write_all(model: "TopicModel", corpus: "Corpus", folder: Path, **report: Any) -> "pd.DataFrame":
+    """Write everything but the model, and return the table of topics. `report` is `Report`'s."""
     from ldavi.report import Report
     from ldavi.spreadsheet import write_csv
 
@@ -28,11 +28,18 @@ def write_all(
         folder / outputs.DOCUMENTS,
         shares=model.num_topics,
     )
-    Report(model, corpus, quote_documents=quotes, command=command).save(folder / outputs.REPORT)
+    Report(model, corpus, **report).save(folder / outputs.REPORT)
     return topics
 
 
-def is_unquoted(folder: Path) -> bool:
-    """Whether the folder has a report that leaves the documents out, and so may be shared."""
+def report_options(folder: Path) -> dict[str, Any]:
+    """How the folder's report was made. One without quotations may be shared, and must stay so."""
     page = folder / outputs.REPORT
-    return page.exists() and re.search(rb'"quotes": ?null', page.read_bytes()) is not None
+    text = page.read_text("utf-8", "replace") if page.exists() else ""
+    title = re.search("<title>(.*?)</title>", text, re.DOTALL)
+    command = re.search(r',"command":("(?:[^"\\]|\\.)*")', text)
+    return {
+        "quote_documents": re.search(r'"quotes": ?null', text) is None,
+        "title": title and html.unescape(title[1]),
+        "command": command and json.loads(command[1]),
+    }

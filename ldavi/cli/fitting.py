@@ -73,7 +73,9 @@ def fit(
             model = _fitted(corpus, settings, attempt, machines, writes)
         if writes:
             command = shlex.join(["ldavi", *context.obj["line"]])
-            table = exports.write_all(model, corpus, attempt.staged, quotes, command)
+            table = exports.write_all(
+                model, corpus, attempt.staged, quote_documents=quotes, command=command
+            )
             attempt.publish()
             stack.callback(attempt.finish)
             _show(model, corpus, table, out, as_json)

@@ -44,6 +44,13 @@ def read_for(
     return corpus
 
 
+def column(corpus: "Corpus", name: str | None) -> str | None:
+    """A metadata column's name as the input spells it, given it in any case."""
+    names = list(corpus.subset(slice(1)).metadata) if name else []
+    alike = [each for each in names if each.casefold() == str(name).casefold()]
+    return alike[0] if len(alike) == 1 else name
+
+
 def use_jax() -> None:
     """Call before anything is compiled."""
     from ldavi.inference import enable_compile_cache

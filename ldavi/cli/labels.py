@@ -1,7 +1,5 @@
 """Names for topics, from arguments or from a table."""
 
-import csv
-import io
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -22,19 +20,18 @@ def parse(arguments: list[str]) -> dict[int, str]:
 
 def _read(path: Path) -> Iterator[tuple[int, str]]:
     """The report's labels.csv, or an edited topics.csv, however a spreadsheet has saved it."""
-    from ldavi.corpus.readers.files import TextFile
+    from ldavi.corpus import ReadOptions
+    from ldavi.corpus.readers.formats import format_by_name, open_file
     from ldavi.spreadsheet import as_typed
 
-    text = TextFile(path, None).text()
-    header = re.match(r'"?topic"?([,;\t])"?label\b', text, re.IGNORECASE)
-    if header is None:
-        raise ValueError(f"the first two columns of {path} must be topic and label")
-    rows = csv.reader(io.StringIO(text, newline=""), delimiter=header[1])
+    kind = "xlsx" if format_by_name(path) == "xlsx" else "csv"
     try:
-        next(rows)
-        for topic, label, *_ in (row for row in rows if len(row) > 1 and row[1].strip()):
-            if not topic.strip().isdecimal():
-                raise csv.Error(f"{topic!r} is not a topic's number")
-            yield int(topic), as_typed(label).strip()
-    except csv.Error as error:
-        raise ValueError(f"{path}, line {rows.line_num}: {error}") from None
+        rows = open_file(path, ReadOptions(kind, text_column="label", id_column="topic"), int).items
+    except ValueError as error:
+        raise ValueError(f"names need rows under the columns topic and label ({error})") from None
+    for row in rows:
+        if label := as_typed(row.content.strip()).strip():
+            number = re.fullmatch(r"\s*(\d+)(\.0*)?\s*", row.id)
+            if number is None:
+                raise ValueError(f"{path}: {row.id!r}, beside {label!r}, is not a topic's number")
+            yield int(number[1]), label

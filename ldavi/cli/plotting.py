@@ -68,6 +68,7 @@ def plot(
     model = inputs.load(path)
     chosen = _topic_numbers(model, topic or []) or None
     corpus = inputs.read_for(model, sources, reading, files) if sources else None
+    by = inputs.column(corpus, by) if corpus else by
     ranking = given(num_words=words, by=rank)
     with _drawing():
         ax, numbers = getattr(_Figures(model, corpus, chosen, by, bins, ranking), kind)()
@@ -105,8 +106,9 @@ class _Figures:
 
     def prevalence(self) -> Drawn:
         table = diagnostics.prevalence(self.model, self.corpus, self.by, bins=self.bins)
-        ax = ldavi.plots.prevalence(table, self.topics)
-        if table["group"].dtype.kind in "iufM":
+        named = table.assign(label=table["topic"].map(dict(enumerate(self._names(3)))))
+        ax = ldavi.plots.prevalence(named, self.topics)
+        if not ax.get_xlabel():  # the groups run along it
             ax.set_xlabel(self.by, **ldavi.plots.text.literal([self.by]))
         return ax, table
 
@@ -141,13 +143,14 @@ class _Figures:
         table = sampled_gaps(self.model, self.model.align(self.corpus))
         return ldavi.plots.gap(table), table
 
-    def _names(self) -> list[str]:
-        """A topic with no name of its own goes by its first word."""
+    def _names(self, num_words: int = 1) -> list[str]:
+        """A topic with no name of its own goes by its first words."""
         from ldavi.topic_model import default_labels
 
         model = self.model
-        rows = zip(model.labels, default_labels(model.num_topics), model.top_words(1), strict=True)
-        return [words[0] if label == default else label for label, default, words in rows]
+        firsts = map(", ".join, model.top_words(num_words))
+        rows = zip(model.labels, default_labels(model.num_topics), firsts, strict=True)
+        return [words if label == default else label for label, default, words in rows]
 
 
 def _topic_numbers(model: "TopicModel", arguments: list[str]) -> list[int]:

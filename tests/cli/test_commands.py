@@ -37,7 +37,7 @@ def test_infer_prints_or_writes_a_row_for_each_document(run, fitted_folder, mode
     texts = ["Tax, BUDGET!", "zebra", "nurse army"]
     pd.DataFrame({"id": list("xyz"), "text": texts}).to_csv("new.csv", index=False)
     printed = run("infer", fitted_folder, "new.csv")
-    assert "1 unknown to the model" in printed.err
+    assert "1 outside the vocabulary" in printed.err
     assert run("infer", fitted_folder, "new.csv", "-o", "sub/weights.csv").out == ""
     as_json = pd.DataFrame(run("infer", fitted_folder, "new.csv", "--json").json)
     for table in pd.read_csv(io.StringIO(printed.out)), pd.read_csv("sub/weights.csv"), as_json:
@@ -94,13 +94,15 @@ def test_labels_come_from_a_spreadsheet(run, results, separator, encoding):
         ("3=x", "no topic 3"),
         ("0=x 1=x", "two topics"),
         ("first=x", "0=economy"),
-        ("bad.csv", "line 2"),
+        ("bad.csv", "'first', beside 'x'"),
+        ("comma.csv", "line 3"),
         ("other.txt", "topic and label"),
         ("0=x --refresh other.txt", "own input"),
     ],
 )
 def test_bad_labels_change_nothing(run, results, contents, names, named):
     Path("bad.csv").write_text("topic,label\nfirst,x\n")
+    Path("comma.csv").write_text("topic,label\n0,tax\n1,war, peace\n2,care\n")
     Path("other.txt").write_text("tax army\n")
     before = contents(results)
     assert named in run("label", results, *names.split()).error
@@ -183,7 +185,8 @@ def test_a_trend_of_named_topics(run, results, texts, model):
     )
     assert run(*trend, "-o", "trend.svg", "--table", "trend.csv", "--title", "$5 or $^").status == 0
     drawn = Path("trend.svg").read_text("utf-8")
-    assert [text in drawn for text in ("peace, or war", "topic 0", "topic 2", "$5 or $^")] == [
+    first, _, last = map(", ".join, model.top_words(3))
+    assert [text in drawn for text in ("peace, or war", first, last, "$5 or $^")] == [
         True,
         True,
         False,
@@ -244,3 +247,56 @@ def test_run_goes_on_after_a_failed_fit_and_says_so(run, texts):
     assert "warning: 1 of 2 runs failed" in result.err
     Path("study.toml").write_text(study.replace("alpha", "alpah"))
     assert "alpah" in run("run", "study.toml").error
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Label;Topic\nmoney;0\nwar;2\n",
+        "topic, label\n0, money\n2, war\n",
+        "Our names\n\ntopic,label\n0.0,money\n2.0,war\n",
+        "sep=;\ntopic;words;label\n0;tax;money\n1;nurse;\n2;army;war\n",
+        None,
+    ],
+)
+def test_labels_are_read_like_any_other_table(run, results, text):
+    path = Path("names.csv" if text else "names.xlsx")
+    if text:
+        path.write_text(text)
+    else:
+        pd.DataFrame({"topic": [0, 2], "label": ["money", "war"]}).to_excel(path, index=False)
+    found = run("label", results, path, "--json").json
+    assert [row["label"] for row in found] == ["money", "topic 1", "war"]
+
+
+def test_a_column_is_found_in_any_case(run, fitted_folder, texts):
+    def table(by):
+        return run("diagnose", fitted_folder, texts, "--show", "prevalence", "--by", by, "--json")
+
+    assert table("PARTY").json == table("party").json
+
+
+def test_a_trend_shows_unnamed_topics_by_their_words(run, fitted_folder, texts, model):
+    assert (
+        run("plot", "prevalence", fitted_folder, texts, "--by", "Year", "-o", "t.svg").status == 0
+    )
+    assert ", ".join(model.top_words(3)[0]) in Path("t.svg").read_text("utf-8")
+
+
+def test_the_gap_leaves_out_very_long_documents(run, fitted_folder):
+    long = "tax army nurse " * 7000
+    Path("both.txt").write_text(f"{long}\ntax budget army\n")
+    Path("long.txt").write_text(long)
+    both = run("diagnose", fitted_folder, "both.txt", "--show", "gap", "--json")
+    assert both.json["gap"]["num_docs"] == 1
+    assert "leaves out 1" in both.err
+    assert "20,000 tokens" in run("diagnose", fitted_folder, "long.txt", "--show", "gap").error
+
+
+def test_a_refreshed_report_keeps_its_command_and_title(run, results, texts):
+    page = results / "report.html"
+    assert run("label", results, "0=money", "--refresh", texts).status == 0
+    assert '"command":"ldavi fit ' in page.read_text("utf-8")
+    assert run("report", results, texts, "--force", "--title", "War & <peace>").status == 0
+    assert run("label", results, "0=taxes", "--refresh", texts).status == 0
+    assert "<h1>War &amp; &lt;peace&gt;</h1>" in page.read_text("utf-8")
