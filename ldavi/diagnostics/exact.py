@@ -116,32 +116,48 @@ def _evidence_and_kl(problem: _Problem) -> tuple[float, float]:
     doc_topic, topic_word = problem.doc_topic_concentration, problem.topic_word_concentration
     log_evidence, kl = -np.inf, 0.0
     for split, log_orders in _assignments(problem.counts, len(problem.alpha)):
-        docs = problem.alpha + _sum_by(split, problem.docs, len(doc_topic))
-        topics = problem.eta + _sum_by(split, problem.words, topic_word.shape[1]).swapaxes(1, 2)
-        log_joint = (information.log_beta(docs) - information.log_beta(problem.alpha)).sum(1)
-        log_joint += (information.log_beta(topics) - information.log_beta(problem.eta)).sum(1)
+        by_doc = _sum_by(split, problem.docs, len(doc_topic))
+        by_topic = _sum_by(split, problem.words, topic_word.shape[1]).swapaxes(0, 1)
+        log_joint, conditional = np.add(
+            _given_z(doc_topic, problem.alpha, by_doc), _given_z(topic_word, problem.eta, by_topic)
+        )
         log_evidence = np.logaddexp(log_evidence, logsumexp(log_orders + log_joint))
-        log_q = np.tensordot(split, problem.log_responsibilities, 2)
-        live = log_orders + log_q > -80  # the rest add nothing in float64
-        conditional = information.dirichlet_kl(doc_topic, docs[live]).sum(1)
-        conditional += information.dirichlet_kl(topic_word, topics[live]).sum(1)
-        kl += np.exp(log_orders + log_q)[live] @ ((log_q - log_joint)[live] + conditional)
+        log_q = np.einsum("ck,ckz->z", problem.log_responsibilities, split)
+        kl += (np.exp(log_orders + log_q) * (log_q - log_joint + conditional)).sum()
     return float(log_evidence), float(kl + log_evidence)
 
 
+def _given_z(
+    q: Float[np.ndarray, "rows size"],
+    prior: np.ndarray,
+    counts: Float[np.ndarray, "rows size ways"],
+) -> tuple[np.ndarray, np.ndarray]:
+    """For θ or for φ, and each z: its factor of log p(z, W), and KL(q ‖ its posterior given z).
+
+    Both need log B(posterior), which is most of the cost, so `dirichlet_kl` is spelt out here.
+    """
+    prior = np.broadcast_to(prior, q.shape)
+    posterior = prior[..., None] + counts
+    log_beta = information.log_beta(posterior, axis=1).sum(0)
+    cross = np.einsum("rs,rsz->z", information.dirichlet_expected_log(q), q[..., None] - posterior)
+    kl = log_beta - information.log_beta(q).sum() + cross
+    return log_beta - information.log_beta(prior).sum(), kl
+
+
 def _assignments(counts: np.ndarray, num_topics: int) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """Chunks of all ways to split each cell's count over the topics, (ways, cells, topics), with
+    """Chunks of all ways to split each cell's count over the topics, (cells, topics, ways), with
     the log of the number of token-level z that each stands for."""
     tables = {count: _splits(count, num_topics) for count in np.unique(counts).tolist()}
     starts = dict(zip(tables, np.cumsum([0, *map(len, tables.values())]), strict=False))
-    splits = np.concatenate([np.empty((0, num_topics)), *tables.values()])
-    log_orders = gammaln(splits.sum(1) + 1) - gammaln(splits + 1).sum(1)
+    splits = np.concatenate([np.empty((0, num_topics)), *tables.values()]).T.copy()
+    log_orders = gammaln(splits.sum(0) + 1) - gammaln(splits + 1).sum(0)
     sizes, first = np.array([(len(tables[c]), starts[c]) for c in counts], int).reshape(-1, 2).T
     strides, total = np.cumprod(sizes) // sizes, int(sizes.prod())
     step = max(1, _CHUNK // (num_topics * max(len(counts), 1)))
     for start in range(0, total, step):
-        chosen = first + np.arange(start, min(start + step, total))[:, None] // strides % sizes
-        yield splits[chosen], log_orders[chosen].sum(1)
+        ways = np.arange(start, min(start + step, total))
+        chosen = first[:, None] + ways // strides[:, None] % sizes[:, None]
+        yield splits.take(chosen, axis=1).swapaxes(0, 1), log_orders[chosen].sum(0)
 
 
 def _splits(count: int, num_topics: int) -> Int[np.ndarray, "ways topics"]:
@@ -153,11 +169,10 @@ def _splits(count: int, num_topics: int) -> Int[np.ndarray, "ways topics"]:
 
 
 def _sum_by(split: np.ndarray, owners: np.ndarray, size: int) -> np.ndarray:
-    """Add up (ways, cells, topics) over the cells of each owner: (ways, owners, topics)."""
-    ways, cells, topics = split.shape
+    """Add up (cells, topics, ways) over the cells of each owner: (owners, topics, ways)."""
+    cells, topics, ways = split.shape
     member = sparse.csr_array((np.ones(cells), (owners, np.arange(cells))), (size, cells))
-    totals = member @ split.swapaxes(0, 1).reshape(cells, ways * topics)
-    return totals.reshape(size, ways, topics).swapaxes(0, 1)
+    return (member @ split.reshape(cells, topics * ways)).reshape(size, topics, ways)
 
 
 def _unused_kl(model: TopicModel, corpus: Corpus, concentration: np.ndarray) -> float:
