@@ -112,15 +112,19 @@ def stack(blocks: Iterable[sparse.csr_array], num_words: int = 0) -> sparse.csr_
 
 def row_blocks(counts: sparse.csr_array) -> Iterator[sparse.csr_array]:
     """Views of consecutive rows, each with about `PIECE` entries and at most `PIECE` rows."""
+    for rows in row_runs(counts, PIECE, PIECE):
+        indptr = counts.indptr[rows.start : rows.stop + 1]
+        entries, offsets = slice(indptr[0], indptr[-1]), indptr - indptr[0]
+        yield assemble(counts.data[entries], counts.indices[entries], offsets, counts.shape[1])
+
+
+def row_runs(counts: sparse.csr_array, most_entries: int, most_rows: int) -> Iterator[slice]:
+    """Consecutive runs of rows within both limits. A run always has one row, however long."""
     start = 0
     while start < counts.shape[0]:
-        indptr = counts.indptr[start : start + PIECE + 1]
-        offsets = indptr - indptr[0]
-        size = max(int(offsets.searchsorted(PIECE, side="right")) - 1, 1)
-        entries = slice(indptr[0], indptr[size])
-        yield assemble(
-            counts.data[entries], counts.indices[entries], offsets[: size + 1], counts.shape[1]
-        )
+        indptr = counts.indptr[start : start + most_rows + 1]
+        size = max(int((indptr - indptr[0]).searchsorted(most_entries, side="right")) - 1, 1)
+        yield slice(start, start + size)
         start += size
 
 

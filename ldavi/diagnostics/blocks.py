@@ -8,6 +8,7 @@ from jaxtyping import Float, Int
 
 from ldavi import checks
 from ldavi.corpus import Corpus
+from ldavi.corpus.matrices import row_runs
 from ldavi.topic_model import TopicModel
 
 Rows = Sequence[int] | np.ndarray
@@ -18,14 +19,8 @@ BLOCK_ENTRIES = 2**21
 
 def row_blocks(corpus: Corpus, width: int = 1) -> Iterator[slice]:
     """Consecutive runs of rows, sized for a table with `width` entries per row."""
-    starts, start = corpus.counts.indptr, 0
     most_rows = BLOCK_ENTRIES // max(width, 64)  # ids and metadata take room too
-    while start < len(corpus):
-        limit = starts.dtype.type(min(int(starts[start]) + BLOCK_ENTRIES, int(starts[-1])))
-        stop = min(int(starts.searchsorted(limit, "right")) - 1, start + most_rows)
-        stop = max(stop, start + 1)
-        yield slice(start, stop)
-        start = stop
+    return row_runs(corpus.counts, BLOCK_ENTRIES, most_rows)
 
 
 def concentration_blocks(
