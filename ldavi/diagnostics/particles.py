@@ -11,7 +11,7 @@ from ldavi import checks, information
 from ldavi.diagnostics import blocks
 from ldavi.topic_model import TopicModel
 
-MAX_DOCUMENT_TOKENS = 10_000_000
+MAX_DOCUMENT_TOKENS = 1_000_000  # a document's tokens are taken one at a time
 
 _RUNS = 2
 _BATCH_ENTRIES = 2**19  # documents × runs × particles × topics; small enough to stay in cache
