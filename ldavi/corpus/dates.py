@@ -8,9 +8,12 @@ YEAR_LAST = re.compile(r"^(\d\d?)[-./](\d\d?)[-./](\d{4})(?:[ ,].*)?$")
 START = re.compile(r"\d{4}[-/]\d\d?(?:$|[-/]\d)|" + YEAR_LAST.pattern)
 
 
-def look_like_dates(values: pd.Series) -> bool:
-    """Whether the first is a date with a month, and so more than a number."""
-    return START.match(str(values.iloc[0])) is not None
+def are_dates(values: pd.Series) -> bool:
+    """Whether `as_dates` reads them, and they have a month and so are more than numbers."""
+    try:
+        return bool(START.match(str(values.iloc[0]))) and not as_dates(values).empty
+    except ValueError:
+        return False
 
 
 def as_dates(values: pd.Series) -> pd.Series:

@@ -9,6 +9,7 @@ from jaxtyping import Float
 
 from ldavi import checks
 from ldavi.corpus import Corpus
+from ldavi.corpus.dates import are_dates, as_dates
 from ldavi.diagnostics.blocks import metadata_blocks, mix_blocks
 from ldavi.diagnostics.tables import topic_columns
 from ldavi.topic_model import TopicModel
@@ -62,6 +63,8 @@ def _groups(corpus: Corpus, by: Hashable, bins: int | str | None) -> tuple[np.nd
     values = _values(corpus, by)
     if isinstance(values.iloc[0], list | dict):
         raise ValueError(f"{by!r} holds lists or objects; grouping needs one value per document")
+    if values.dtype.kind == "O" and are_dates(values):
+        values = as_dates(values)
     found, groups = pd.factorize(values if bins is None else _binned(values, bins), sort=True)
     if len(groups) > MAX_GROUPS:
         raise ValueError(
@@ -99,31 +102,17 @@ def _binned(values: pd.Series, bins: int | str) -> pd.Series:
     if isinstance(bins, str):
         if bins not in PERIODS:
             raise ValueError(f"bins must be a number or one of {', '.join(PERIODS)}, not {bins!r}")
-        return _dates(values).dt.to_period(bins).dt.start_time
+        return as_dates(values).dt.to_period(bins).dt.start_time
     count = checks.count("bins", bins)
     numbers = pd.to_numeric(values, errors="coerce")
     is_number = values.dtype.kind != "M" and np.isfinite(numbers.astype(float)).all()
-    values = numbers.astype(float) if is_number else _dates(values)
+    values = numbers.astype(float) if is_number else as_dates(values)
     start, span = values.min(), values.max() - values.min()
     if not span:
         return values
     return (
         start + span * (np.minimum((values - start) / span * count // 1, count - 1) + 0.5) / count
     )
-
-
-def _dates(values: pd.Series) -> pd.Series:
-    """Only ISO 8601 is read from text, because 03/04/2020 is two different days."""
-    if values.dtype.kind == "M":
-        return values.dt.tz_localize(None)
-    text = values.astype(str).str.removesuffix(".0")  # years, in a column with gaps
-    dates = pd.to_datetime(text, format="ISO8601", errors="coerce", utc=True)
-    if dates.isna().any():
-        raise ValueError(
-            f"cannot bin {values.name!r}: {text[dates.isna()].iloc[0]!r} is not a date "
-            "such as 2020-03-31"
-        )
-    return dates.dt.tz_localize(None)
 
 
 def _bundles(

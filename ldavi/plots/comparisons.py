@@ -1,7 +1,6 @@
 """Figures that compare: topics across groups or time, and runs across numbers of topics."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,7 +32,6 @@ def prevalence(
     """
     columns = ["group", "topic", "label", "num_docs", "prevalence", "lower", "upper"]
     style.require(table, columns, "diagnostics.prevalence(...)")
-    table = _in_date_order(table)
     chosen = [table[table["topic"] == topic] for topic in _chosen(table, topics)]
     names = [text.topic_name(rows["topic"].iloc[0], rows["label"].iloc[0]) for rows in chosen]
     is_ordered = table["group"].dtype.kind in "iufM"
@@ -50,16 +48,6 @@ def prevalence(
     for entry in legend.get_texts():
         entry.set(**properties)
     return ax
-
-
-def _in_date_order(table: "pd.DataFrame") -> "pd.DataFrame":
-    """A prevalence table whose groups are dates, if they were dates written as text."""
-    from ldavi.corpus.dates import as_dates, look_like_dates
-
-    if len(table) and look_like_dates(table["group"]):
-        with suppress(ValueError):
-            return table.assign(group=as_dates(table["group"])).sort_values("group", kind="stable")
-    return table
 
 
 def search(

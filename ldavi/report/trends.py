@@ -11,6 +11,7 @@ from pandas.api.types import is_scalar
 
 from ldavi import diagnostics
 from ldavi.corpus import Corpus
+from ldavi.corpus.dates import are_dates, as_dates
 from ldavi.topic_model import TopicModel
 
 MAX_COLUMNS = 8
@@ -23,7 +24,6 @@ MAX_BINS = 20
 NUM_DRAWS = 300
 
 IDENTIFIER = re.compile(r"(?i:(.*[_ .])?id|index|row|unnamed: \d+|)|.*[a-z]I[dD]")
-DATE = re.compile(r"\d{4}-\d\d")
 
 
 def trends(model: TopicModel, corpus: Corpus, *, with_names: bool) -> list[dict[str, Any]]:
@@ -79,19 +79,11 @@ def _plan(values: pd.Series) -> tuple[str, int | None] | None:
             return None
         is_scale = len(distinct) > FEW_NUMBERS or distinct.between(1000, 2200).all()
         return "numbers" if is_scale else "codes", bins
-    if values.dtype.kind == "M" or _are_dates(distinct):
+    if values.dtype.kind == "M" or are_dates(distinct):
         return "dates", bins
     repeats = 2 * len(distinct) <= len(values)
     is_short = is_few and distinct.astype(str).str.len().max() <= MAX_NAME_LENGTH
     return ("names", None) if repeats and is_short else None
-
-
-def _are_dates(values: pd.Series) -> bool:
-    return bool(DATE.match(str(values.iloc[0])) and _dates(values).notna().all())
-
-
-def _dates(values: pd.Series) -> pd.Series:
-    return pd.to_datetime(values.astype(str), format="ISO8601", errors="coerce", utc=True)
 
 
 def _trend(
@@ -101,7 +93,7 @@ def _trend(
     table = diagnostics.prevalence(model, corpus, column, bins=bins, num_draws=NUM_DRAWS)
     first = table[table["topic"] == 0]
     if kind == "dates":
-        groups = _dates(first["group"]).dt.as_unit("ms").astype("int64").tolist()
+        groups = as_dates(first["group"]).dt.as_unit("ms").astype("int64").tolist()
     elif kind == "numbers":
         groups = first["group"].astype(float).tolist()
     else:

@@ -300,3 +300,19 @@ def test_a_refreshed_report_keeps_its_command_and_title(run, results, texts):
     assert run("report", results, texts, "--force", "--title", "War & <peace>").status == 0
     assert run("label", results, "0=taxes", "--refresh", texts).status == 0
     assert "<h1>War &amp; &lt;peace&gt;</h1>" in page.read_text("utf-8")
+
+
+@pytest.mark.parametrize("spelling", ["{}-01-20", "1/20/{}", "20.01.{}"])
+def test_dates_in_text_give_a_trend(run, results, texts, model, spelling):
+    table = pd.read_csv(texts)
+    days = 9 * [spelling.replace("20", "21").format(1990)] + 81 * [spelling.format(1999)]
+    table.assign(day=days).to_csv("dated.csv", index=False)
+    for more in (), ("--bins", "Y"):
+        plot = "plot", "prevalence", results, "dated.csv", "--by", "day", "--table", "t.csv"
+        assert run(*plot, *more, "-o", "t.svg", "--force").status == 0
+        assert "<!-- day -->" in Path("t.svg").read_text("utf-8")
+        first = pd.read_csv("t.csv").head(3)  # the 21st of 1990, and not the 20th of 1999
+        np.testing.assert_allclose(first["prevalence"], model.doc_topic[:9].mean(0), rtol=1e-5)
+        assert first["group"].str.startswith("1990-01-").all()
+    assert run("report", results, "dated.csv", "--force").status == 0
+    assert '"column":"day","kind":"dates"' in (results / "report.html").read_text("utf-8")

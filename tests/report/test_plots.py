@@ -245,13 +245,3 @@ def test_without_a_font_one_warning_says_how_to_set_one(ax, monkeypatch):
     monkeypatch.setattr(font_manager.fontManager, "ttflist", bundled)
     [message] = warnings_from_drawing(["経済", "ゲーム", "映画"], ax)
     assert "addfont" in message
-
-
-@pytest.mark.parametrize("groups", [["2020-12-31", "2021-01-30"], ["1/30/2021", "12/31/2020"]])
-def test_dates_in_text_give_a_line_in_order_of_time(groups):
-    shares = [0.2 if "2020" in group else 0.6 for group in groups]
-    figures = dict.fromkeys(["prevalence", "lower", "upper"], shares)
-    table = pd.DataFrame({"group": groups, "topic": 0, "label": "a", "num_docs": 5, **figures})
-    days, drawn = plots.prevalence(table).lines[-1].get_data()
-    assert pd.to_datetime(days).strftime("%F").tolist() == ["2020-12-31", "2021-01-30"]
-    assert list(drawn) == [0.2, 0.6]
