@@ -5,6 +5,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
 
 from ldavi import checks
 from ldavi.corpus import Corpus
@@ -31,7 +32,8 @@ class Start:
         self._resumed = init if resumes else None
         size = schedule.Size.of(corpus)
         search, warm_up = schedule.search_and_warm_up(size, settings["effort"], priors.learn_alpha)
-        interchangeable = np.ptp(priors.alpha) == 0 and priors.eta.ndim < 2
+        self._seeded = bool(settings["seed_words"])  # searched without its seeds, then matched
+        interchangeable = np.ptp(priors.alpha) == 0 and (priors.eta.ndim < 2 or self._seeded)
         if settings["method"] != "default" or resumes:
             search, warm_up = [], []
         elif init is not None:
@@ -47,17 +49,21 @@ class Start:
         rng = np.random.default_rng(self._seed)
         self._fill(fitter.windows.unload())
         if not self.search:
-            topics = self._shared_out(len(alpha), rng) if self.topics is None else self.topics
+            topics = self._shared_out(len(alpha), eta, rng) if self.topics is None else self.topics
             return fitter.set_concentration(topics)
         num_topics = len(alpha) + spares.num_spares(len(alpha))
-        fitter.set_priors(np.full(num_topics, alpha[0]), eta)
-        fitter.set_concentration(self._shared_out(num_topics, rng))
+        common = eta.min(0) if self._seeded else eta
+        fitter.set_priors(np.full(num_topics, alpha[0]), common)
+        fitter.set_concentration(self._shared_out(num_topics, common, rng))
         for number, planned in enumerate(self.search, -len(self.search)):
             for _ in fitter.sweep(planned, Objective(), rng, partial(report, number)):
                 pass
-        counts = np.maximum(fitter.concentration() - eta.astype(np.float32), 1e-20)
+        counts = np.maximum(fitter.concentration() - common.astype(np.float32), 1e-20)
         fitter.set_priors(alpha, eta)
-        return fitter.set_concentration(spares.merge(counts, len(alpha)) + eta.astype(np.float32))
+        counts = spares.merge(counts, len(alpha))
+        if self._seeded:
+            counts = _matched(counts, eta > common)
+        return fitter.set_concentration(counts + eta.astype(np.float32))
 
     def _fill(self, n: np.ndarray) -> None:
         """Take up a model's own documents where it left them, or else share their tokens evenly."""
@@ -67,11 +73,21 @@ class Start:
             np.subtract(self._resumed.doc_topic_concentration, self._resumed.alpha, out=n)
             np.maximum(n, 0, out=n)
 
-    def _shared_out(self, num_topics: int, rng: np.random.Generator) -> np.ndarray:
+    def _shared_out(self, num_topics: int, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
         """λ with each word's count shared a little unevenly among the topics."""
         noise = rng.random((self._corpus.num_words, num_topics), np.float32)
         shares = (self._corpus.word_counts / num_topics).astype(np.float32)[:, None]
-        return ((1 + NOISE * (noise - 0.5)) * shares).T + self._priors.eta.astype(np.float32)
+        return ((1 + NOISE * (noise - 0.5)) * shares).T + eta.astype(np.float32)
+
+
+def _matched(counts: np.ndarray, is_seed: np.ndarray) -> np.ndarray:
+    """The topics reordered, so that each seeded one starts where its seed words mostly are.
+
+    A prior alone does not hold a topic to its words: it can drift to any theme that is left over.
+    """
+    held = is_seed @ (counts / counts.sum(0)).T  # each word counts once, however common it is
+    shares = held / np.maximum(is_seed.sum(1, keepdims=True), 1)
+    return counts[linear_sum_assignment(shares, maximize=True)[1]]
 
 
 def _given_topics(corpus: Corpus, priors: Priors, init: Any) -> np.ndarray:
