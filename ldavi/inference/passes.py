@@ -33,8 +33,6 @@ class Globals(NamedTuple):
     """(words, topics): S, so far in this pass."""
     totals: Any
     """(topics,): Σλ."""
-    scale: Any
-    """(topics,): 1 / Σλ, and 0 in padding."""
 
 
 class Constants(NamedTuple):
@@ -43,6 +41,8 @@ class Constants(NamedTuple):
     """(1, topics), or like λ."""
     real_words: Any
     active: Any
+    flat_prior: Any
+    """The part of Σλ that η spreads evenly over the words."""
 
 
 def _global_step(
@@ -55,7 +55,7 @@ def _global_step(
     counts = batch_weight * batch + pass_weight * so_far
     new = natural_step(state.concentration, counts, rate, *constants[:2], **programs)
     totals = jnp.dot(constants.real_words, new, precision="highest")  # never TF32
-    return Globals(new, so_far, totals, constants.active / totals)
+    return Globals(new, so_far, totals)
 
 
 global_step = Program(_global_step, donate=(0,))
@@ -87,6 +87,7 @@ class Fitter:
             shards.padded(table, (words if eta.ndim else 1, topics), fill=1),
             shards.padded(np.ones(self._num_words), (words,)),
             shards.padded(np.ones(self._num_topics), (topics,)),
+            np.float32(eta.min() * self._num_words),
         )
         self._constants = jax.device_put(constants, self.workers.lead)
 
@@ -94,7 +95,7 @@ class Fitter:
         """Start compiling all that these passes need, the most urgent first."""
         lead, constants = self.workers.lead, self._constants
         table = jax.ShapeDtypeStruct(self._shape, np.float32)
-        state = Globals(table, table, constants.alpha, constants.alpha)
+        state = Globals(table, table, constants.alpha)
         parts = (table,) * (1 if self.workers.spread else len(self.workers.devices))
         number = np.float32(1)
         for settings in passes:
@@ -108,7 +109,7 @@ class Fitter:
     def set_concentration(self, concentration: np.ndarray) -> None:
         """Take (topics, words) as λ."""
         table = shards.padded(concentration.T, self._shape, fill=1)
-        state = Globals(table, *map(shards.zeros, (self._shape, self._shape[1:], self._shape[1:])))
+        state = Globals(table, shards.zeros(self._shape), shards.zeros(self._shape[1:]))
         self._state = jax.device_put(state, self.workers.lead)
         self._step(np.zeros(4, np.float32))  # a step of no length, which sums λ
 
@@ -183,7 +184,8 @@ class Fitter:
     def _rule(self, settings: Pass, objective: Objective, state: Globals, tables: Any) -> Rule:
         alpha, active = self._constants.alpha, self._constants.active
         if settings.warm_up:
-            return LeaveOneOut(state.concentration, state.scale, alpha, active, settings.refinement)
+            tables = state.concentration, state.totals, self._constants.flat_prior
+            return LeaveOneOut(*tables, alpha, active, settings.refinement)
         numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
         points = np.int32(ALWAYS * objective.point)
         return Exact(tables[0], tables[1], alpha, active, *numbers, points, settings.refinement)

@@ -16,6 +16,11 @@ from typing import Any
 import jax
 import platformdirs
 
+try:
+    from jax.experimental import xla_metadata
+except ImportError:
+    xla_metadata = None  # type: ignore[assignment]
+
 CPU_OPTIONS: dict[str, Any] = {
     # This pass turns a sum over topics into scalar additions, which doubles the cost of a pass.
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
@@ -63,7 +68,7 @@ class Program:
         return self.prepare(device, *args, **static).result()(*args)
 
     def _compile(self, device: Any, tree: Any, types: Any, static: dict[str, Any]) -> Any:
-        sharding = jax.sharding.SingleDeviceSharding(device)
+        sharding = jax.sharding.make_single_device_sharding(device)
         args = tree.unflatten(jax.ShapeDtypeStruct(*each, sharding=sharding) for each in types)
         function = partial(self._function, **static)
         with _tracing:
@@ -83,11 +88,9 @@ def loops_on(device: Any) -> bool:
 def as_one_function(function: Callable[[], Any]) -> Any:
     """Call `function`, and have XLA emit it whole instead of dispatching each of its operations."""
     result = jax.jit(function)()
-    try:
-        from jax.experimental.xla_metadata import set_xla_metadata
-    except ImportError:
+    if not hasattr(xla_metadata, "set_xla_metadata"):
         return result
-    return set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
+    return xla_metadata.set_xla_metadata(result, xla_cpu_small_call="true", inlineable="false")
 
 
 def enable_compile_cache() -> None:

@@ -17,6 +17,7 @@ from ldavi.inference.special import digamma
 # Factors are floored here, so that no product of two underflows and no token vanishes.
 FLOOR = 1e-18
 TILT = 0.01  # between the α of neighbouring topics in the warm-up
+MOST_ALPHA = 6.5  # Σα in the warm-up
 ALWAYS = 1 << 30  # as a number of iterations
 
 
@@ -122,8 +123,9 @@ class LeaveOneOut(NamedTuple):
 
     concentration: Any
     """(words, topics): λ."""
-    scale: Any
-    """(topics,): 1 / Σλ, and 0 in padding."""
+    totals: Any
+    """(topics,): Σλ."""
+    flat_prior: Any
     alpha: Any
     active: Any
     refinement: Refinement
@@ -132,10 +134,9 @@ class LeaveOneOut(NamedTuple):
         return self.final(n)
 
     def final(self, n: Array) -> Vote:
-        # On weak data, topics can end up identical, and exact steps could then never part them.
-        alpha = self.alpha * (1 + TILT * (jnp.arange(len(self.alpha)) % 16 - 7.5).astype(n.dtype))
-        mix, least = (alpha + n) * self.scale, alpha * self.scale
-        own_weight = 2 * mix * self.scale
+        alpha, per_topic = self._alpha(), self._per_topic()
+        mix, least = (alpha + n) * per_topic, alpha * per_topic
+        own_weight = 2 * mix * per_topic
 
         def assign(word: Array, count: Array, scale: Array) -> Array:
             weights = row(self.concentration, word)
@@ -146,6 +147,18 @@ class LeaveOneOut(NamedTuple):
 
     def log_likelihood(self, word: Array) -> None:
         """The warm-up has no use for it."""
+
+    def _alpha(self) -> Array:
+        """α, made small enough for a document to outweigh it, and a little uneven.
+
+        On weak data, topics could otherwise end up identical, and exact steps never part them.
+        """
+        tilt = 1 + TILT * (jnp.arange(len(self.alpha)) % 16 - 7.5).astype(jnp.float32)
+        return self.alpha * tilt * jnp.minimum(MOST_ALPHA / _total(self.alpha * self.active), 1)
+
+    def _per_topic(self) -> Array:
+        """1 / Σλ, leaving out the prior's share, which starves small topics when K is large."""
+        return self.active / jnp.maximum(self.totals - self.flat_prior, 0.05 * self.flat_prior)
 
 
 Rule = Exact | LeaveOneOut

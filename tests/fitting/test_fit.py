@@ -246,3 +246,9 @@ def test_a_forked_child_gets_an_error_instead_of_waiting_for_ever(simulated, fit
     monkeypatch.setattr(os, "getpid", lambda: -1)
     with pytest.raises(RuntimeError, match="forked"):
         fitted.infer(simulated[0].subset([0]))
+
+
+def test_topics_stay_alive_when_there_are_many():
+    corpus = ldavi.example_corpus().subset(range(1000))
+    shares = diagnostics.topic_shares(ldavi.fit(corpus, 200, alpha=0.1, eta=0.01))
+    assert (shares < 0.05 / 200).mean() < 0.1
