@@ -19,6 +19,7 @@ from ldavi.spreadsheet import write_csv
 JOBS = {
     "race": race.race,
     "priors": race.learned_priors,
+    "defaults": race.fixed_priors,
     "cores": race.cores,
     "infer": chores.infer,
     "coherence": chores.coherence,

@@ -184,8 +184,8 @@ class Fitter:
     def _rule(self, settings: Pass, objective: Objective, state: Globals, tables: Any) -> Rule:
         alpha, active = self._constants.alpha, self._constants.active
         if settings.warm_up:
-            tables = state.concentration, state.totals, self._constants.flat_prior
-            return LeaveOneOut(*tables, alpha, active, settings.refinement)
+            topics = state.concentration, state.totals, self._constants.flat_prior
+            return LeaveOneOut(*topics, alpha, active, settings.refinement)
         numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
         points = np.int32(ALWAYS * objective.point)
         return Exact(tables[0], tables[1], alpha, active, *numbers, points, settings.refinement)

@@ -1,12 +1,16 @@
 """Who reaches the quality of 500 Gibbs sweeps first."""
 
 import tempfile
+from itertools import product
 
+import numpy as np
 import pandas as pd
 
+import ldavi
 from bench import contenders
 from bench.trial import fresh
 from ldavi import plots
+from ldavi.defaults import ALPHA, ETA
 
 SEEDS = 0, 1, 2
 HIGH_EFFORT = 8
@@ -63,6 +67,17 @@ def learned_priors(trial):
     learned = {"alpha": "auto", "eta": "auto"}
     ours = [run(trial, "ours", effort=effort, seeds=SEEDS, **learned)[0] for effort in (1, 3)]
     return run(trial, "mallet", 1000, optimise=True) + ours
+
+
+def fixed_priors(trial):
+    """Held-out perplexity on a grid around the default priors."""
+    train, test = trial.split
+    grid = product(ALPHA * np.array([0.2, 1, 2, 5]), ETA * np.array([0.25, 1, 4]))
+    models = (ldavi.fit(train, trial.topics, alpha=alpha, eta=eta) for alpha, eta in grid)
+    return [
+        {"alpha": m.alpha[0], "eta": m.eta, "perplexity": ldavi.diagnostics.perplexity(m, test)}
+        for m in models
+    ]
 
 
 def cores(trial):
