@@ -52,7 +52,7 @@ def main(arguments=None):
     add("--own-words", action="store_true", help="use ldavi's tokeniser, as Japanese needs")
     add("--long", action="store_true", help="add high effort, 2,000 sweeps and converged CVB0")
     add("--gibbs-runs", type=int, default=1, help="tomotopy runs whose median is the target")
-    add("--cvb0-from", type=int, default=20, help="the fewest CVB0 iterations to try")
+    add("--cvb0-from", type=int, default=20, help="the CVB0 iterations to try first")
     add("--tokens", type=float, default=3e8, help="the size of the scale job")
     add("--out", type=Path, default=Path("results/benchmark"), help="folder for tables and plot")
     options = parser.parse_args(arguments)

@@ -31,14 +31,15 @@ def _infer(train, test, topics):
     counts = (
         contenders.gibbs_topics(gibbs, num_words) * np.array(gibbs.get_count_by_topics())[:, None]
     )
+    words = contenders.vocabulary(train)
     lam = np.maximum(counts, ETA)
-    ours = ldavi.TopicModel.from_parameters(np.ones((1, topics)), lam, ALPHA, ETA)
-    theirs = LdaModel(None, topics, {w: str(w) for w in range(num_words)}, alpha=ALPHA, eta=ETA)
+    ours = ldavi.TopicModel.from_parameters(np.ones((1, topics)), lam, ALPHA, ETA, words)
+    theirs = LdaModel(None, topics, dict(enumerate(words)), alpha=ALPHA, eta=ETA)
     theirs.state.sstats[:] = lam - ETA
     theirs.sync_state()
     ldavi.fit  # noqa: B018  (imports JAX, outside the clock)
     tools = {
-        "ldavi": (ldavi.Corpus.from_counts, ours.infer),
+        "ldavi": (lambda counts: counts, ours.infer),
         "gensim": (contenders.bags, lambda bags: theirs.inference(bags)[0]),
         "tomotopy": (
             lambda counts: [gibbs.make_doc(tokens) for tokens in contenders.token_lists(counts)],
@@ -81,7 +82,8 @@ def _coherence(counts, topics):
     from gensim.corpora import Dictionary
     from gensim.models import CoherenceModel
 
-    corpus, texts = ldavi.Corpus.from_counts(counts), contenders.token_lists(counts)
+    corpus = ldavi.Corpus.from_counts(counts, contenders.vocabulary(counts))
+    texts = contenders.token_lists(counts)
     words, dictionary = ldavi.fit(corpus, topics).top_words(10), Dictionary(texts)
     seconds, table = timed(ldavi.diagnostics.coherence, words, corpus)
     rows = []

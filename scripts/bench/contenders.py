@@ -27,8 +27,12 @@ class Fit(NamedTuple):
     details: dict | None = None
 
 
+def vocabulary(counts):
+    return [f"w{word}" for word in range(counts.shape[1])]
+
+
 def token_lists(counts):
-    names = np.array([str(word) for word in range(counts.shape[1])], object)
+    names = np.array(vocabulary(counts), object)
     rows = (slice(*pair) for pair in pairwise(counts.indptr))
     return [
         names[counts.indices[row].repeat(counts.data[row].astype(int))].tolist() for row in rows
@@ -37,7 +41,7 @@ def token_lists(counts):
 
 def in_corpus_order(table, words, num_words):
     ordered = np.zeros((len(table), num_words))
-    ordered[:, np.array(list(words), int)] = table
+    ordered[:, [int(word[1:]) for word in words]] = table
     return ordered
 
 
@@ -105,7 +109,7 @@ def bags(counts):
 def gensim(counts, topics, passes=10):
     from gensim.models import LdaMulticore
 
-    words = {word: str(word) for word in range(counts.shape[1])}
+    words = dict(enumerate(vocabulary(counts)))
     settings = {"alpha": ALPHA, "eta": ETA, "eval_every": None, "random_state": 0}
     seconds, model = timed(
         LdaMulticore, bags(counts), topics, words, workers=CORES, passes=passes, **settings
@@ -114,13 +118,16 @@ def gensim(counts, topics, passes=10):
 
 
 def sklearn(counts, topics, iterations=10):
+    from joblib.externals.loky import get_reusable_executor
     from sklearn.decomposition import LatentDirichletAllocation
 
     priors = {"doc_topic_prior": ALPHA, "topic_word_prior": ETA}
     model = LatentDirichletAllocation(
         topics, max_iter=iterations, n_jobs=CORES, random_state=0, **priors
     )
-    return [Fit(f"{iterations} iterations", timed(model.fit, counts)[0], model.components_)]
+    seconds, _ = timed(model.fit, counts)
+    get_reusable_executor().shutdown()  # idle workers would hold this process for minutes
+    return [Fit(f"{iterations} iterations", seconds, model.components_)]
 
 
 def mallet(counts, topics, sweeps=500, optimise=False):
@@ -134,7 +141,7 @@ def mallet(counts, topics, sweeps=500, optimise=False):
 
         lines = (f"{doc} x {' '.join(tokens)}\n" for doc, tokens in enumerate(token_lists(counts)))
         Path(folder, "docs").write_text("".join(lines))
-        run(r"import-file --input docs --output data --keep-sequence --token-regex \d+")
+        run(r"import-file --input docs --output data --keep-sequence --token-regex \w+")
         seconds, _ = timed(
             run,
             f"train-topics --input data --num-topics {topics} --num-iterations {sweeps} "
@@ -150,5 +157,5 @@ def mallet(counts, topics, sweeps=500, optimise=False):
         for line in Path(folder, "counts").read_text().splitlines():
             _, word, *cells = line.split()
             for topic, count in (cell.split(":") for cell in cells):
-                table[int(topic), int(word)] += int(count)
+                table[int(topic), int(word[1:])] += int(count)
     return [Fit(f"{sweeps} sweeps", seconds, table, alpha)]

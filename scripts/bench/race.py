@@ -44,13 +44,9 @@ def race(trial):
 
     to_beat = target["seconds"]
     if "cvb0" in options.peers:
-        iterations = options.cvb0_from
-        while True:  # half as many again each time, until it arrives or can no longer win
-            rows += run(trial, "cvb0", iterations)
-            if reaches(rows[-1]) or 1.5 * rows[-1]["seconds"] > to_beat:
-                break
-            iterations = round(1.5 * iterations)
-        to_beat = min(to_beat, rows[-1]["seconds"]) if reaches(rows[-1]) else to_beat
+        tried = cvb0_ladder(trial, reaches, to_beat)
+        to_beat = min([to_beat, *(row["seconds"] for row in tried if reaches(row))])
+        rows += tried
         rows += run(trial, "cvb0", 250) if options.long else []
     for peer in contenders.PEERS[2:]:
         rows += run(trial, peer) if peer in options.peers else []
@@ -60,6 +56,19 @@ def race(trial):
         rows += run(trial, "ours", cache=cache)
     rows += run(trial, "ours", effort=HIGH_EFFORT, seeds=SEEDS) if options.long else []
     return [row | {"reaches": reaches(row), "sooner": to_beat / row["seconds"]} for row in rows]
+
+
+def cvb0_ladder(trial, reaches, to_beat):
+    """Step the iterations by a factor of 1.5, up or down, to the fewest that reach the target."""
+    iterations = trial.options.cvb0_from
+    rows = run(trial, "cvb0", iterations)
+    while reaches(rows[0]) and iterations > 1:
+        iterations = round(iterations / 1.5)
+        rows = run(trial, "cvb0", iterations) + rows
+    while not any(map(reaches, rows)) and 1.5 * rows[-1]["seconds"] < to_beat:
+        iterations = round(iterations * 1.5)
+        rows += run(trial, "cvb0", iterations)
+    return rows
 
 
 def learned_priors(trial):
