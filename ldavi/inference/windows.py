@@ -37,8 +37,9 @@ class Loaded:
 
         `table` lends them its memory. If it is None, only n is refined.
         """
-        order = np.arange(len(self.local.doc_counts), dtype=np.int32)
-        batch = batch or (order, np.array([0, len(self.rows)], np.int32))
+        if batch is None:
+            order = np.arange(len(self.local.doc_counts), dtype=np.int32)
+            batch = order, np.array([0, len(self.rows)], np.int32)
         local = self.local._replace(word_counts=table)
         local = devices.driver(self.device)(self.device, rule, self.shard, *batch, local)
         self.local = local._replace(word_counts=None)
