@@ -54,3 +54,11 @@ def eta(value: Any, num_topics: int, num_words: int) -> np.ndarray:
             f"or a table of shape {(num_topics, num_words)}"
         )
     return array
+
+
+def whole_counts(counts: np.ndarray, purpose: str) -> np.ndarray:
+    """Counts as integers, for a method that gives each token its own topic."""
+    whole = counts.astype(np.int64)
+    if (whole != counts).any():
+        raise ValueError(f"{purpose} needs whole tokens, but the corpus has fractional counts")
+    return whole

@@ -73,9 +73,7 @@ def guide(
 def tokens(corpus: Corpus) -> tuple[np.ndarray, np.ndarray]:
     """The `words` and `docs` arguments of the model: each token's word id and document number."""
     cells = corpus.counts.tocoo()
-    repeats = cells.data.astype(np.int64)
-    if (repeats != cells.data).any():
-        raise ValueError("the model needs whole tokens, but the corpus has fractional counts")
+    repeats = checks.whole_counts(cells.data, "the model")
     return np.repeat(cells.col, repeats), np.repeat(cells.row, repeats)
 
 

@@ -84,11 +84,3 @@ def metadata_blocks(corpus: Corpus) -> Iterator[tuple[Int[np.ndarray, " docs"], 
     for block in row_blocks(corpus):
         rows = np.arange(block.start, block.stop)
         yield rows, metadata_of(corpus, rows)
-
-
-def whole_counts(counts: np.ndarray, purpose: str) -> np.ndarray:
-    """Counts as integers, for a method that gives each token its own topic."""
-    whole = counts.astype(np.int64)
-    if (whole != counts).any():
-        raise ValueError(f"{purpose} needs whole tokens, but the corpus has fractional counts")
-    return whole

@@ -10,9 +10,8 @@ from jaxtyping import Float, Int
 from scipy import sparse
 from scipy.special import gammaln, log_softmax, logsumexp
 
-from ldavi import information
+from ldavi import checks, information
 from ldavi.corpus import Corpus
-from ldavi.diagnostics.blocks import whole_counts
 from ldavi.diagnostics.bound import elbo_terms
 from ldavi.diagnostics.draws import log_dirichlet, lump_rest
 from ldavi.topic_model import TopicModel
@@ -84,7 +83,7 @@ def _count_assignments(corpus: Corpus, num_topics: int) -> int:
     limit = min(MAX_ASSIGNMENTS, MAX_WORK // max(num_topics * corpus.counts.nnz, 1))
     total = 1
     # With two topics or more, each stored count at least doubles the total.
-    for count in whole_counts(corpus.counts.data[:64], "exact_gap").tolist():
+    for count in checks.whole_counts(corpus.counts.data[:64], "exact_gap").tolist():
         total *= math.comb(count + num_topics - 1, count)
         if total > limit:
             raise ValueError(
@@ -104,7 +103,7 @@ def _reduce(model: TopicModel, corpus: Corpus, concentration: np.ndarray) -> _Pr
     eta = lump_rest(np.broadcast_to(model.eta, model.topic_word.shape), used_words)
     expected_log = information.dirichlet_expected_log
     log_r = log_softmax(expected_log(doc_topic)[docs] + expected_log(topic_word).T[words], axis=1)
-    counts = whole_counts(cells.data, "exact_gap")
+    counts = checks.whole_counts(cells.data, "exact_gap")
     return _Problem(counts, docs, words, log_r, doc_topic, topic_word, model.alpha, eta)
 
 

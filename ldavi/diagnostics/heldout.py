@@ -14,7 +14,7 @@ from scipy.special import xlogy
 
 from ldavi import checks
 from ldavi.corpus import Corpus
-from ldavi.diagnostics.blocks import row_blocks, whole_counts
+from ldavi.diagnostics.blocks import row_blocks
 from ldavi.topic_model import TopicModel
 
 ITERATIONS = 50
@@ -41,7 +41,7 @@ def heldout_log_likelihood(model: TopicModel, test: Any, *, seed: int = 0) -> pd
     scored, totals = np.zeros(len(corpus), np.int64), np.zeros(len(corpus))
     for rows in row_blocks(corpus, model.num_topics):
         shown = corpus.subset(rows).counts.copy()
-        tokens = whole_counts(shown.data, "perplexity")
+        tokens = checks.whole_counts(shown.data, "perplexity")
         docs = [slice(*pair) for pair in pairwise(shown.indptr)]
         words = shown.indices.copy()
         hidden = np.concatenate([_hide(words[doc], tokens[doc], seed) for doc in docs])

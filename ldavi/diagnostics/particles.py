@@ -54,7 +54,7 @@ def document_gaps(
     for start in range(0, len(rows), size):
         batch = longest_first[start : start + size]
         counts = corpus.counts[rows[batch]]
-        words = np.repeat(counts.indices, blocks.whole_counts(counts.data, "document_gaps"))
+        words = np.repeat(counts.indices, checks.whole_counts(counts.data, "document_gaps"))
         documents = np.split(words, np.cumsum(lengths[batch], dtype=np.int64)[:-1])
         concentration = blocks.concentration_of(model, corpus, rows[batch])
         pairs = zip(documents, concentration, strict=True)

@@ -73,7 +73,7 @@ def _assigned_tokens(
     counts, found = corpus.counts[rows], [np.zeros((3, 0), np.int64)]
     for doc, concentration in enumerate(blocks.concentration_of(model, corpus, rows)):
         cells = slice(*counts.indptr[doc : doc + 2])
-        repeats = blocks.whole_counts(counts.data[cells], "predictive_check")
+        repeats = checks.whole_counts(counts.data[cells], "predictive_check")
         if repeats.sum() > most:
             repeats = rng.binomial(repeats, most / repeats.sum())
         words = counts.indices[cells]
