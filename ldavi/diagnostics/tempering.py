@@ -107,7 +107,7 @@ def _swap_labels(path: Path, state: _State, beta: float, rng: Any) -> tuple[_Sta
     return _State(label.astype(np.int32)[state.topics], *counts), float(change)
 
 
-@Program
+@partial(Program, whole=True)
 def _sweep(path: Path, state: _State, beta: Any, uniforms: Any) -> tuple[_State, jax.Array]:
     """Redraw each z_n ∝ (θ̄ φ̄)^(1-β) [(α + n_d) (η + S_w) / Σ(η + S)]^β, its own count left out."""
     numbers, eta_totals = jnp.arange(len(path.alpha)), path.eta.sum(0)

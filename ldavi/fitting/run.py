@@ -87,8 +87,10 @@ def fit(
     start = Start(corpus, priors, init, given)
     exact = schedule.exact(method, schedule.Size.of(corpus))
     plan = [*start.warm_up, *islice(exact, max_passes - len(start.warm_up))]
-    fitter = Fitter(corpus, priors.alpha, priors.eta, workers)
-    fitter.compile([*start.search[:1], plan[0], plan[len(start.warm_up)]])
+    fitter = Fitter(
+        corpus, priors.alpha, priors.eta, priors.learn_alpha or priors.learn_eta, workers
+    )
+    fitter.compile([*start.search[:1], plan[0], plan[len(start.warm_up)]], objectives[0])
     loop, saver = Loop(corpus, fitter, priors, plan, objectives, given, began), None
     with ExitStack() as stack:
         if checkpoint is not None:

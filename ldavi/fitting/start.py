@@ -16,7 +16,7 @@ from ldavi.inference.objective import Objective
 from ldavi.inference.passes import Fitter
 from ldavi.topic_model import TopicModel
 
-NOISE = 0.34  # the spread of a word's first counts over the topics, relative to their mean
+NOISE = 1.0  # the spread of a word's first counts over the topics, relative to their mean
 
 
 class Start:

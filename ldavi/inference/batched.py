@@ -11,7 +11,7 @@ from typing import Any
 import jax.numpy as jnp
 from jax import Array, lax
 
-from ldavi.inference.rules import Rule, Vote, row
+from ldavi.inference.rules import Rule, row
 from ldavi.inference.shards import Local, Shard
 from ldavi.inference.special import log
 
@@ -29,8 +29,8 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
     ends = jnp.cumsum(num_tiles, dtype=jnp.int32)
     in_step = jnp.zeros(num_docs, bool).at[order].max(chosen)[:, None]
 
-    def sweep(vote_of: Callable[[Array], Vote], n: Array, add: Any, totals: Any) -> Any:
-        """Fold `add(totals, docs, words, counts, r)` over the groups."""
+    def sweep(add: Callable[..., Any], totals: Any) -> Any:
+        """Fold `add(totals, docs, words, counts)` over the groups."""
 
         def add_group(number: Array, totals: Any) -> Any:
             tiles = number * group + jnp.arange(group, dtype=jnp.int32)
@@ -42,39 +42,40 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
             entries = jnp.where(real, entries, 0)
             words = row(shard.words, entries)
             counts = jnp.where(real, row(shard.counts, entries), 0)[..., None]
-            vote = vote_of(n[docs, None])
-            return add(totals, docs, words, counts, vote.assign(words, counts, vote.survey(words)))
+            return add(totals, docs, words, counts)
 
         return lax.fori_loop(0, -(-ends[-1] // group), add_group, totals)
-
-    def add_counts(n: Array, docs: Array, words: Array, counts: Array, r: Array) -> Array:
-        return n.at[docs].add((counts * r).sum(1))
 
     def unsettled(carry: tuple[Array, ...]) -> Array:
         return carry[1].any()
 
     def refine(carry: Any) -> Any:
         iteration, moving, n = carry
-        new = sweep(lambda n: rule.refining(n, iteration), n, add_counts, jnp.zeros_like(n))
+        mix = rule.mix(n, iteration)
+
+        def add(support: Array, docs: Array, words: Array, counts: Array) -> Array:
+            return support.at[docs].add(rule.support(mix[docs, None], words, counts))
+
+        new = mix * sweep(add, jnp.zeros_like(n))
         moved = jnp.abs(new - n).sum(1, keepdims=True)
         still = moving & rule.refinement.unsettled(iteration + 1, moved)
         return iteration + 1, still, jnp.where(moving, rule.refinement.next(n, new), n)
 
-    def record(totals: Local, docs: Array, words: Array, counts: Array, r: Array) -> Local:
-        expected, logs = counts * r, rule.log_likelihood(words)
-        terms = -log(r), 0 if logs is None else logs
+    def record(totals: Local, docs: Array, words: Array, counts: Array) -> Local:
+        r = rule.vote(n[docs, None])(words, counts)
+        expected, terms = counts * r, (-log(r), row(rule.log_weights, words))
         scores = jnp.stack([(expected * term).sum((1, 2)) for term in terms], 1)
         return Local(
-            add_counts(totals.doc_counts, docs, words, counts, r),
+            totals.doc_counts.at[docs].add(expected.sum(1)),
             totals.doc_scores.at[docs].add(scores),
             totals.word_counts.at[words].add(expected),
         )
 
     moving = in_step & rule.refinement.unsettled(jnp.int32(0), jnp.float32(jnp.inf))
-    n = jnp.where(in_step, rule.refinement.first(local.doc_counts, rule.active), local.doc_counts)
+    n = jnp.where(in_step, rule.refinement.first(local.doc_counts, rule.even), local.doc_counts)
     *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, n))
     if local.word_counts is None:
         return local._replace(doc_counts=n)
     docs = (jnp.where(in_step, 0, old) for old in local[:2])
     start = Local._make([*docs, jnp.zeros_like(local.word_counts)])
-    return sweep(rule.final, n, record, start)
+    return sweep(record, start)

@@ -8,6 +8,7 @@ For any q(z) with expected counts n and S, take γ = α + n and λ = η + S. The
 The two sides have the same form, so one function sums either.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import jax.numpy as jnp
@@ -28,10 +29,13 @@ class Sums(NamedTuple):
     """n ψ(c) - log Γ(c) + log Γ(a) - n."""
     counts_digamma: Any
     """n ψ(c)."""
-    digamma_rise: Any
-    """ψ(c) - ψ(a). With `soft`, n < 1 is read as the chance of one token, which gives n / a."""
     c_log_c: Any
     counts: Any
+    digamma_rise: Any
+    """ψ(c) - ψ(a). With `soft`, n < 1 is read as the chance of one token, which gives n / a.
+
+    It is left at 0 where `soft` is None.
+    """
 
 
 class Side(NamedTuple):
@@ -56,34 +60,41 @@ class Side(NamedTuple):
         return float(self.entries.c_log_c.sum() - self.totals.c_log_c.sum())
 
 
-def _of_entries(n: Array, prior: Array, soft: Array) -> Sums:
-    c = prior + n
-    digamma = special.digamma(c)
-    rise = jnp.where((n == 0) | (soft & (n < 1)), n / prior, digamma - special.digamma(prior))
-    return Sums(special.gamma_divergence(n, prior), n * digamma, rise, c * special.log(c), n)
-
-
 def _block_sums(
-    counts: Array, prior: Array, scale: Array, soft: Array, num_rows: Array, by_row: bool
-) -> Sums:
-    def add(index: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
-        terms = _of_entries(scale * row(counts, index), row(prior, index % len(prior)), soft)
-        return tuple(map(jnp.add, totals, terms[:-1]))
+    counts: Array, prior: Array, scale: Array, soft: Any, num_rows: Array, by_row: bool
+) -> tuple[Array, ...]:
+    """`Sums`, without the last where `soft` is None."""
 
-    if by_row:
-        # The counts are summed apart: jax 0.12 would not emit a loop with one more sum whole.
-        zeros = (jnp.zeros(counts.shape[1], jnp.float32),) * (len(Sums._fields) - 1)
-        sums = as_one_function(lambda: lax.fori_loop(0, num_rows, add, zeros))
-        return Sums._make([*sums, jnp.full(len(counts), scale) @ counts])
-    real = jnp.arange(len(counts))[:, None] < num_rows
-    return Sums(*(term.sum(0, where=real) for term in _of_entries(scale * counts, prior, soft)))
+    def total(function: Callable[[Array, Array], tuple[Array, ...]], number: int) -> Any:
+        def add(index: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
+            own_prior = row(prior, index) if len(prior) > 1 else prior[0]
+            return tuple(map(jnp.add, totals, function(scale * row(counts, index), own_prior)))
+
+        if by_row:
+            zeros = (jnp.zeros(counts.shape[1], jnp.float32),) * number
+            return as_one_function(lambda: lax.fori_loop(0, num_rows, add, zeros))
+        real = jnp.arange(len(counts))[:, None] < num_rows
+        return tuple(term.sum(0, where=real) for term in function(scale * counts, prior))
+
+    def bound(n: Array, a: Array) -> tuple[Array, ...]:
+        return special.gamma_divergence(n, a), n * special.digamma(a + n)
+
+    def entropy(n: Array, a: Array) -> tuple[Array, ...]:
+        return (a + n) * special.log(a + n), n
+
+    def rise(n: Array, a: Array) -> tuple[Array, ...]:
+        exact = special.digamma(a + n) - special.digamma(a)
+        return (jnp.where((n == 0) | (soft & (n < 1)), n / a, exact),)
+
+    # In one loop, these would be too many operations for jax 0.12 to emit whole.
+    return total(bound, 2) + total(entropy, 2) + (() if soft is None else total(rise, 1))
 
 
-block_sums = Program(_block_sums)
+block_sums = Program(_block_sums, whole=True)
 
 
 def over_entries(
-    device: Any, counts: Any, prior: Any, scale: float, soft: bool, rows: slice
+    device: Any, counts: Any, prior: Any, scale: float, soft: np.bool_ | None, rows: slice
 ) -> np.ndarray:
     """`Sums` for each topic, of `scale` times some rows of a padded table, as (5, topics).
 
@@ -96,8 +107,9 @@ def over_entries(
     for start in range(rows.start, rows.stop, step):
         block = slice(start, start + step)
         tables = counts[block], prior[block] if len(prior) > 1 else prior
-        numbers = np.float32(scale), np.bool_(soft), np.int32(min(rows.stop - start, step))
-        total += block_sums(device, *tables, *numbers, by_row=by_row)
+        numbers = np.float32(scale), soft, np.int32(min(rows.stop - start, step))
+        sums = block_sums(device, *tables, *numbers, by_row=by_row)
+        total[: len(sums)] += sums
     return total
 
 
@@ -107,19 +119,12 @@ def over_totals(counts: np.ndarray, prior: np.ndarray, repeats: np.ndarray | int
     digamma = scipy_special.digamma(c)
     divergence = counts * (digamma - 1) - scipy_special.gammaln(c) + scipy_special.gammaln(prior)
     rise = digamma - scipy_special.digamma(prior)
-    terms = divergence, counts * digamma, rise, c * np.log(c), counts
+    terms = divergence, counts * digamma, c * np.log(c), counts, rise
     return Sums(*(repeats * term for term in terms))
 
 
-def prepare(device: Any, num_topics: int) -> None:
+def prepare(device: Any, num_topics: int, soft: np.bool_ | None) -> None:
     """Start compiling the usual program of `over_entries`."""
     block = np.empty((BLOCK, num_topics), np.float32)
-    block_sums.prepare(
-        device,
-        block,
-        block[:1],
-        np.float32(1),
-        np.True_,
-        np.int32(1),
-        by_row=programs.loops_on(device),
-    )
+    numbers = np.float32(1), soft, np.int32(1)
+    block_sums.prepare(device, block, block[:1], *numbers, by_row=programs.loops_on(device))

@@ -14,9 +14,9 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from ldavi.inference import batched, loop, programs
 from ldavi.inference.programs import Program
 
-DRIVERS = {
-    "loop": Program(loop.local_step, donate=(4,)),
-    "batched": Program(batched.local_step, donate=(4,)),
+DRIVERS = {  # `keep_unused`, because word counts are donated only for their memory
+    name: Program(module.local_step, whole=True, donate_argnums=4, keep_unused=True)
+    for name, module in {"loop": loop, "batched": batched}.items()
 }
 ENTRIES_PER_THREAD = 20_000  # with fewer, a thread costs more than it saves
 

@@ -1,7 +1,7 @@
-"""The CPU driver of the local step: one document at a time, one word at a time.
+"""The CPU driver of the local step: one document at a time, one tile of words at a time.
 
-A document's rows of λ stay in cache between its iterations, nothing is padded, and one compiled
-loop serves documents of any length.
+A document's rows of λ stay in cache between its iterations, and one compiled loop serves
+documents of any length.
 """
 
 from collections.abc import Callable
@@ -12,8 +12,8 @@ import jax.numpy as jnp
 from jax import Array, lax
 
 from ldavi.inference.programs import as_one_function
-from ldavi.inference.rules import Rule, Vote, row
-from ldavi.inference.shards import Local, Shard
+from ldavi.inference.rules import Rule, row
+from ldavi.inference.shards import TILE, Local, Shard
 from ldavi.inference.special import log
 
 
@@ -26,64 +26,74 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
 
 
 def _documents(rule: Rule, shard: Shard, order: Array, span: Array, local: Local) -> Local:
-    def visit(position: Array, carry: tuple[Local, Array]) -> tuple[Local, Array]:
-        return _document(rule, shard, row(order, position), *carry)
+    def visit(position: Array, local: Local) -> Local:
+        return _document(rule, shard, row(order, position), local)
 
     if local.word_counts is not None:
         local = local._replace(word_counts=jnp.zeros_like(local.word_counts))
-    surveys = jnp.zeros((len(rule[0]), 1), jnp.float32)  # no document outgrows the vocabulary
-    return lax.fori_loop(span[0], span[1], visit, (local, surveys))[0]
+    return lax.fori_loop(span[0], span[1], visit, local)
 
 
-def _document(
-    rule: Rule, shard: Shard, doc: Array, local: Local, surveys: Array
-) -> tuple[Local, Array]:
+def _document(rule: Rule, shard: Shard, doc: Array, local: Local) -> Local:
     first, last = row(shard.starts, doc), row(shard.starts, doc + 1)
     zero = jnp.zeros_like(rule.alpha)
 
-    def sweep(vote: Vote, add: Callable[..., Any], totals: Any, surveys: Array) -> Any:
-        """Fold `add(totals, word, count, r)` over the document."""
+    def sweep(add: Callable[[Array, Any], Any], totals: Any) -> Any:
+        """Fold `add(start, totals)` over the tiles. The last one runs into the next document."""
 
-        def survey(entry: Array, surveys: Array) -> Array:
-            return _put(surveys, entry - first, vote.survey(row(shard.words, entry)))
+        def step(carry: tuple[Array, Any]) -> tuple[Array, Any]:
+            return carry[0] + TILE, add(*carry)
 
-        def assign(entry: Array, totals: Any) -> Any:
-            word, count = row(shard.words, entry), row(shard.counts, entry)
-            return add(totals, word, count, vote.assign(word, count, row(surveys, entry - first)))
-
-        surveys = lax.fori_loop(first, last, survey, surveys)
-        return lax.fori_loop(first, last, assign, totals), surveys
+        return lax.while_loop(lambda carry: carry[0] < last, step, (first, totals))[1]
 
     def unsettled(carry: tuple[Array, ...]) -> Array:
-        iteration, moved, *_ = carry
-        return rule.refinement.unsettled(iteration, moved)
+        return rule.refinement.unsettled(*carry[:2])
 
     def refine(carry: Any) -> Any:
-        iteration, _, n, surveys = carry
-        vote = rule.refining(n, iteration)
-        new, surveys = sweep(vote, lambda n, word, count, r: n + count * r, zero, surveys)
-        return iteration + 1, jnp.abs(new - n).sum(), rule.refinement.next(n, new), surveys
+        iteration, _, n = carry
+        mix = rule.mix(n, iteration)
 
-    def record(totals: tuple[Array, ...], word: Array, count: Array, r: Array) -> Any:
-        word_counts, n, entropy, likelihood = totals
-        expected, logs = count * r, rule.log_likelihood(word)
-        return (
-            _put(word_counts, word, row(word_counts, word) + expected),
-            n + expected,
-            entropy - expected * log(r),
-            likelihood if logs is None else likelihood + expected * logs,
-        )
+        def add(start: Array, support: Array) -> Array:
+            words, counts = _tile(shard, start)
+            real = lax.iota(jnp.int32, TILE)[:, None] < last - start
+            return support + rule.support(mix, words, jnp.where(real, counts, 0))
 
-    n = rule.refinement.first(row(local.doc_counts, doc), rule.active)
-    start = jnp.int32(0), jnp.float32(jnp.inf), n, surveys
-    *_, n, surveys = lax.while_loop(unsettled, refine, start)
+        new = mix * sweep(add, zero)
+        return iteration + 1, jnp.abs(new - n).sum(), rule.refinement.next(n, new)
+
+    def record(start: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
+        # A function of its own, or jax 0.12 finds too many operations here to emit them whole.
+        votes = as_one_function(lambda: vote(*_tile(shard, start)))
+
+        def add(entry: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
+            word_counts, n, entropy, likelihood = totals
+            word, r = row(shard.words, entry), row(votes, entry - start)
+            expected = row(shard.counts, entry) * r
+            return (
+                _put(word_counts, word, row(word_counts, word) + expected),
+                n + expected,
+                entropy - expected * log(r),
+                likelihood + expected * row(rule.log_weights, word),
+            )
+
+        return lax.fori_loop(start, jnp.minimum(start + TILE, last), add, totals)
+
+    n = rule.refinement.first(row(local.doc_counts, doc), rule.even)
+    *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), jnp.float32(jnp.inf), n))
     if local.word_counts is None:
-        return local._replace(doc_counts=_put(local.doc_counts, doc, n)), surveys
-    totals, surveys = sweep(rule.final(n), record, (local.word_counts, zero, zero, zero), surveys)
-    word_counts, n, entropy, likelihood = totals
+        return local._replace(doc_counts=_put(local.doc_counts, doc, n))
+    vote = rule.vote(n)
+    word_counts, n, entropy, likelihood = sweep(record, (local.word_counts, zero, zero, zero))
     scores = jnp.where(jnp.arange(2) == 0, entropy.sum(), likelihood.sum())
-    docs = _put(local.doc_counts, doc, n), _put(local.doc_scores, doc, scores)
-    return Local(*docs, word_counts), surveys
+    return Local(_put(local.doc_counts, doc, n), _put(local.doc_scores, doc, scores), word_counts)
+
+
+def _tile(shard: Shard, start: Array) -> tuple[Array, Array]:
+    words, counts = (
+        lax.dynamic_slice_in_dim(column, start, TILE, allow_negative_indices=False)
+        for column in (shard.words, shard.counts)
+    )
+    return words, counts[:, None]
 
 
 def _put(table: Array, index: Array, value: Array) -> Array:

@@ -11,16 +11,17 @@ from jax import Array
 
 from ldavi import model as lda
 from ldavi.corpus import Corpus
-from ldavi.inference import bound, shards
+from ldavi.inference import bound, shards, topics
 from ldavi.inference.devices import Workers, in_parallel
 from ldavi.inference.natural import natural_step
 from ldavi.inference.objective import Objective, Outcome
 from ldavi.inference.programs import Program
-from ldavi.inference.rules import ALWAYS, Exact, LeaveOneOut, Rule
+from ldavi.inference.rules import ALWAYS, LogRule, Rule, exact_rule
 from ldavi.inference.schedule import Pass
-from ldavi.inference.topics import exact_tables
 from ldavi.inference.windows import Loaded, Windows, doc_table
 
+TILT = 0.01  # between the α of neighbouring topics in the warm-up
+MOST_ALPHA = 6.5  # Σα in the warm-up
 MAX_ENTRIES = 1 << 22  # in one local step, so that float32 sums stay accurate and Ctrl-C is heard
 
 Tick = Callable[[float], Any]  # hears what share of a pass is done
@@ -33,6 +34,8 @@ class Globals(NamedTuple):
     """(words, topics): S, so far in this pass."""
     totals: Any
     """(topics,): Σλ."""
+    scale: Any
+    """(topics,): 1 / Σλ without η's even share, which starves small topics when K is large."""
 
 
 class Constants(NamedTuple):
@@ -55,19 +58,20 @@ def _global_step(
     counts = batch_weight * batch + pass_weight * so_far
     new = natural_step(state.concentration, counts, rate, *constants[:2], **programs)
     totals = jnp.dot(constants.real_words, new, precision="highest")  # never TF32
-    return Globals(new, so_far, totals)
+    counted = jnp.maximum(totals - constants.flat_prior, 0.05 * constants.flat_prior)
+    return Globals(new, so_far, totals, constants.active / counted)
 
 
-global_step = Program(_global_step, donate=(0,))
+global_step = Program(_global_step, donate_argnums=0)
 
 
 class Fitter:
     """The state of a fit on its devices: λ, each document's n, and the priors."""
 
     def __init__(
-        self, corpus: Corpus, alpha: np.ndarray, eta: np.ndarray, workers: Workers
+        self, corpus: Corpus, alpha: np.ndarray, eta: np.ndarray, learning: bool, workers: Workers
     ) -> None:
-        self.workers = workers
+        self.workers, self._learning = workers, learning
         self.windows = Windows(corpus, doc_table(corpus, len(alpha)), self.workers)
         self._num_words = corpus.num_words
         self._shape = shards.table_shape(corpus.num_words, len(alpha))
@@ -79,37 +83,35 @@ class Fitter:
     def set_priors(self, alpha: np.ndarray, eta: np.ndarray) -> None:
         """Take new priors. The length of `alpha` sets the number of topics, spares included."""
         self.alpha, self.eta, self._num_topics = alpha, eta, len(alpha)
-        words, topics = self._shape
+        words, lanes = self._shape
         table = np.broadcast_to(eta, (self._num_topics, self._num_words if eta.ndim else 1)).T
         self._eta_totals = table.mean(0) * self._num_words
         constants = Constants(
-            shards.padded(alpha, (topics,), fill=1),
-            shards.padded(table, (words if eta.ndim else 1, topics), fill=1),
+            shards.padded(alpha, (lanes,), fill=1),
+            shards.padded(table, (words if eta.ndim else 1, lanes), fill=1),
             shards.padded(np.ones(self._num_words), (words,)),
-            shards.padded(np.ones(self._num_topics), (topics,)),
+            shards.padded(np.ones(self._num_topics), (lanes,)),
             np.float32(eta.min() * self._num_words),
         )
         self._constants = jax.device_put(constants, self.workers.lead)
 
-    def compile(self, passes: list[Pass]) -> None:
+    def compile(self, passes: list[Pass], objective: Objective) -> None:
         """Start compiling all that these passes need, the most urgent first."""
         lead, constants = self.workers.lead, self._constants
         table = jax.ShapeDtypeStruct(self._shape, np.float32)
-        state = Globals(table, table, constants.alpha)
+        state = Globals(table, table, constants.alpha, constants.alpha)
         parts = (table,) * (1 if self.workers.spread else len(self.workers.devices))
-        number = np.float32(1)
         for settings in passes:
-            self.windows.prepare(self._rule(settings, Objective(), state, (table, table)))
-            if not settings.warm_up:
-                exact_tables.prepare(lead, table, state.totals, constants.active, number, np.True_)
-            step = np.zeros(4, np.float32)
-            global_step.prepare(lead, state, parts, step, constants, **self._programs)
-            bound.prepare(lead, self._shape[1])
+            self.windows.prepare(self._rule(settings, objective, state))
+        step = np.zeros(4, np.float32)
+        global_step.prepare(lead, state, parts, step, constants, **self._programs)
+        bound.prepare(lead, self._shape[1], self._soft(True))
+        topics.prepare(lead, self._shape)
 
     def set_concentration(self, concentration: np.ndarray) -> None:
         """Take (topics, words) as λ."""
         table = shards.padded(concentration.T, self._shape, fill=1)
-        state = Globals(table, shards.zeros(self._shape), shards.zeros(self._shape[1:]))
+        state = Globals(table, *map(shards.zeros, (self._shape, self._shape[1:], self._shape[1:])))
         self._state = jax.device_put(state, self.workers.lead)
         self._step(np.zeros(4, np.float32))  # a step of no length, which sums λ
 
@@ -120,12 +122,13 @@ class Fitter:
         least = -(-self._corpus.counts.nnz // (MAX_ENTRIES * len(self.workers.devices)))
         per_window = -(-max(len(settings.rates), least) // len(self.windows))
         steps = _steps(settings.rates, per_window * len(self.windows), objective.word_scale)
+        rule = jax.device_put(self._rule(settings, objective, self._state), self.workers.lead)
         rules = None
         for number, window in enumerate(self.windows):
             shuffled = [_shuffle(loaded, per_window, rng) for loaded in window]
             for batch in range(per_window):
                 if rules is None or settings.rates:
-                    rules = self._rules(settings, objective)
+                    rules = self._rules(rule, settings, objective)
                 work = [(order, edges[batch : batch + 2]) for order, edges in shuffled]
                 self._parts = in_parallel(Loaded.step, window, rules, self._parts, work)
                 self._step(next(steps))
@@ -136,7 +139,7 @@ class Fitter:
         self, settings: Pass, objective: Objective, rng: np.random.Generator, tick: Tick
     ) -> Outcome:
         """Make one pass, and sum up the bound."""
-        doc_sums = partial(self._doc_sums, objective.doc_scale, settings.warm_up)
+        doc_sums = partial(self._doc_sums, objective.doc_scale, self._soft(settings.warm_up))
         windows = self.sweep(settings, objective, rng, tick)
         sums = np.sum([part for window in windows for part in in_parallel(doc_sums, window)], 0)
         return self._outcome(self.workers.gather(sums).sum(0), objective)
@@ -170,27 +173,36 @@ class Fitter:
         arguments = self._state, self.workers.collect(self._parts), step, self._constants
         self._state = global_step(self.workers.lead, *arguments, **self._programs)
 
-    def _rules(self, settings: Pass, objective: Objective) -> list[Rule]:
-        """The rule for the current λ, for each worker."""
-        state, tables = self._state, None
+    def _rule(self, settings: Pass, objective: Objective, state: Globals) -> Rule:
+        """The rule of a pass, with λ in the place of its tables."""
+        warm_up, alpha = settings.warm_up, self.alpha
+        kind = exact_rule(alpha.min(), warm_up or objective.point)
+        alpha = shards.padded(_warm_up_alpha(alpha) if warm_up else alpha, self._shape[1:], fill=1)
+        even = shards.padded(np.full(self._num_topics, 1 / self._num_topics), alpha.shape)
+        tables = state.concentration, state.concentration, self._constants.active
+        numbers = np.float32(warm_up), np.float32(1 / objective.z), np.float32(objective.doc_scale)
+        points = np.int32(ALWAYS * (warm_up or objective.point))
+        return kind(*tables, alpha, even, *numbers, points, settings.refinement)
+
+    def _rules(self, rule: Rule, settings: Pass, objective: Objective) -> list[Rule]:
+        """`rule` with the tables of the current λ, for each worker."""
+        weights, _, totals, scale = self._state
+        logs = weights  # a pass has no use for the score that they give, and these are in cache
         if not settings.warm_up:
-            options = self._constants.active, np.float32(1 / objective.z), np.bool_(objective.point)
-            tables = exact_tables(self.workers.lead, state.concentration, state.totals, *options)
-        rule = self._rule(settings, objective, state, tables)
+            scale, totals = self._constants.active, np.asarray(totals)[: self._num_topics]
+            options = 1 / objective.z, objective.point
+            weights, logs = topics.exact_tables(self.workers.lead, weights, totals, *options)
+            logs = logs if isinstance(rule, LogRule) else weights
+        rule = rule._replace(weights=weights, log_weights=logs, scale=scale)
         if self.workers.spread:
             return [jax.device_put(rule, device) for device in self.workers.devices]
         return [rule] * len(self.workers.devices)
 
-    def _rule(self, settings: Pass, objective: Objective, state: Globals, tables: Any) -> Rule:
-        alpha, active = self._constants.alpha, self._constants.active
-        if settings.warm_up:
-            topics = state.concentration, state.totals, self._constants.flat_prior
-            return LeaveOneOut(*topics, alpha, active, settings.refinement)
-        numbers = np.float32(1 / objective.z), np.float32(objective.doc_scale)
-        points = np.int32(ALWAYS * objective.point)
-        return Exact(tables[0], tables[1], alpha, active, *numbers, points, settings.refinement)
+    def _soft(self, warm_up: bool) -> np.bool_ | None:
+        """The `soft` of `bound.over_entries`. Only a learned prior needs the sum that it is for."""
+        return np.bool_(warm_up) if self._learning else None
 
-    def _doc_sums(self, scale: float, soft: bool, loaded: Loaded) -> np.ndarray:
+    def _doc_sums(self, scale: float, soft: Any, loaded: Loaded) -> np.ndarray:
         """`bound.Sums` of a shard's documents, with their H[q(z)] in a last row."""
         prior, rows = np.asarray(self._constants.alpha)[None], slice(0, len(loaded.rows))
         sums = bound.over_entries(loaded.device, loaded.local.doc_counts, prior, scale, soft, rows)
@@ -201,7 +213,7 @@ class Fitter:
         lead, real = self.workers.lead, slice(self._num_topics)
         tables = self._state.word_counts, self._constants.eta
         threads = self.workers.devices.count(lead)
-        work = partial(bound.over_entries, lead, *tables, objective.word_scale, False)
+        work = partial(bound.over_entries, lead, *tables, objective.word_scale, self._soft(False))
         words = bound.Sums(
             *np.sum(in_parallel(work, shards.split(self._num_words, threads)), 0)[:, real]
         )
@@ -213,6 +225,15 @@ class Fitter:
             words=bound.Side(words, bound.over_totals(words.counts, self._eta_totals)),
             topic_totals=words.counts + self._eta_totals,
         )
+
+
+def _warm_up_alpha(alpha: np.ndarray) -> np.ndarray:
+    """α, made small enough for a document to outweigh it, and a little uneven.
+
+    On weak data, topics could otherwise end up identical, and exact steps never part them.
+    """
+    tilt = 1 + TILT * (np.arange(len(alpha)) % 16 - 7.5)
+    return alpha * tilt * min(MOST_ALPHA / alpha.sum(), 1)
 
 
 def _steps(rates: tuple[float, ...], batches: int, scale: float) -> Iterator[np.ndarray]:

@@ -12,7 +12,7 @@ from ldavi import information
 from ldavi.corpus import Corpus
 from ldavi.inference import shards, windows
 from ldavi.inference.devices import Workers, in_parallel, num_cores
-from ldavi.inference.rules import ALWAYS, Exact, Refinement
+from ldavi.inference.rules import ALWAYS, Refinement, Rule, exact_rule
 from ldavi.inference.topics import exact_tables
 from ldavi.inference.windows import Loaded, Windows
 
@@ -48,9 +48,9 @@ class Topics:
 
     def complete(self, corpus: Corpus, iterations: int) -> np.ndarray:
         """α + n after that many EM iterations from the prior mean."""
-        return self.refine(corpus, self._rule(self.alpha, Refinement.of(iterations, 0), ALWAYS))
+        return self.refine(corpus, self._rule(Refinement.of(iterations, 0), ALWAYS))
 
-    def refine(self, corpus: Corpus, rule: Exact) -> np.ndarray:
+    def refine(self, corpus: Corpus, rule: Rule) -> np.ndarray:
         """α + n, with n iterated by `rule` from 0."""
         num_topics = len(self.alpha)
         n = windows.doc_table(corpus, num_topics)
@@ -78,7 +78,7 @@ class Topics:
         Each has its rows of the corpus, their terms, and each topic's part of their likelihood.
         """
         workers = workers or Workers.for_entries(corpus.counts.nnz, alone=True)
-        rule = self._rule(0 * self.alpha, Refinement.of(0, 0), 0)  # with no prior, n stands for γ
+        rule = self._rule(Refinement.of(0, 0), 0, concentration)
         log_weights = np.asarray(rule.log_weights)[:, : len(self.alpha)]
 
         def piece(loaded: Loaded) -> tuple[np.ndarray, DocTerms, np.ndarray]:
@@ -115,9 +115,9 @@ class Topics:
         return DocTerms(likelihood, kl_z, kl_theta, entropy)
 
     @cached_property
-    def _inferring(self) -> Exact:
+    def _inferring(self) -> Rule:
         refinement = Refinement.of(100, 0.01, least=POINT_ITERATIONS + 1)
-        return self._rule(self.alpha, refinement, POINT_ITERATIONS if self.variational else ALWAYS)
+        return self._rule(refinement, POINT_ITERATIONS if self.variational else ALWAYS)
 
     @cached_property
     def _tables(self) -> tuple[Any, ...]:
@@ -125,12 +125,15 @@ class Topics:
         if not self.variational:
             table, totals = np.maximum(table / totals[:, None], TINY), np.ones_like(totals)
         active = shards.padded(np.ones_like(totals), self._shape[1:])
-        arrays = shards.padded(table.T, self._shape, 1), shards.padded(totals, active.shape, 1)
-        options = np.float32(1), np.bool_(not self.variational)
-        return *exact_tables(self._device, *arrays, active, *options), active
+        table = shards.padded(table.T, self._shape, fill=1)
+        return *exact_tables(self._device, table, totals, 1, not self.variational), active
 
-    def _rule(self, alpha: np.ndarray, refinement: Refinement, points: int) -> Exact:
+    def _rule(self, refinement: Refinement, points: int, given: np.ndarray | None = None) -> Rule:
+        """With γ `given`, the rule has no prior, so that n stands for γ."""
         weights, log_weights, active = self._tables
-        prior, one = shards.padded(alpha, active.shape, fill=1), np.float32(1)
-        rule = Exact(weights, log_weights, prior, active, one, one, np.int32(points), refinement)
+        prior = shards.padded(self.alpha * (given is None), active.shape, fill=1)
+        least = self.alpha.min() if given is None else given.min(initial=np.inf)
+        numbers = np.float32(0), np.float32(1), np.float32(1), np.int32(points)
+        kind, even = exact_rule(least, points == ALWAYS), active / active.sum()
+        rule = kind(weights, log_weights, active, prior, even, *numbers, refinement)
         return jax.device_put(rule, self._device)

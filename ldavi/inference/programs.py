@@ -29,11 +29,17 @@ CPU_OPTIONS: dict[str, Any] = {
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_enable_fast_min_max": True,
 }
-# From this many topics, XLA hands sums to a library that it cannot call from a whole function.
-WIDE, WIDE_OPTIONS = 4096, {"xla_cpu_experimental_ynn_fusion_type": ""}
+WHOLE_OPTIONS = {
+    # A whole function can neither hand large sums to a library nor share them among threads.
+    "xla_cpu_experimental_ynn_fusion_type": "",
+    "xla_disable_hlo_passes": CPU_OPTIONS["xla_disable_hlo_passes"]
+    + ",cpu-parallel-task-assigner"
+    # These two only make more functions to compile.
+    + ",small-while-loop-hoisting,while-loop-invariant-code-motion",
+}
 MAX_KEPT = 64  # compiled shapes of each program
 
-_compiler = ThreadPoolExecutor(4, "ldavi-compile")
+_compiler = ThreadPoolExecutor(2, "ldavi-compile")
 _tracing = threading.Lock()  # numpyro keeps one stack of handlers for all threads
 _first_process = cache(os.getpid)
 
@@ -42,10 +48,11 @@ class Program:
     """A jitted function that can start compiling before its first call.
 
     `static` keyword arguments are bound before tracing; the rest are arrays or trees of them.
+    `whole` says that it calls `as_one_function`, and `options` go to `jax.jit`.
     """
 
-    def __init__(self, function: Callable[..., Any], donate: tuple[int, ...] = ()) -> None:
-        self._function, self._donate = function, donate
+    def __init__(self, function: Callable[..., Any], whole: bool = False, **options: Any) -> None:
+        self._function, self._whole, self._options = function, whole, options
         self._compiled: OrderedDict[Any, Future[Any]] = OrderedDict()
         self._lock = threading.Lock()
 
@@ -72,11 +79,10 @@ class Program:
         args = tree.unflatten(jax.ShapeDtypeStruct(*each, sharding=sharding) for each in types)
         function = partial(self._function, **static)
         with _tracing:
-            lowered = jax.jit(function, donate_argnums=self._donate, keep_unused=True).lower(*args)
+            lowered = jax.jit(function, **self._options).lower(*args)
         if device.platform == "cpu":
-            wide = any(len(shape) == 2 and shape[1] >= WIDE for shape, _ in types)
             with suppress(jax.errors.JaxRuntimeError):  # raised for an option that XLA has dropped
-                return lowered.compile(CPU_OPTIONS | (WIDE_OPTIONS if wide else {}))
+                return lowered.compile(CPU_OPTIONS | (WHOLE_OPTIONS if self._whole else {}))
         return lowered.compile()
 
 
@@ -86,7 +92,10 @@ def loops_on(device: Any) -> bool:
 
 
 def as_one_function(function: Callable[[], Any]) -> Any:
-    """Call `function`, and have XLA emit it whole instead of dispatching each of its operations."""
+    """Call `function`, and have XLA emit it whole instead of dispatching each of its operations.
+
+    Every array that it closes over must reach its result, or jax 0.10 aborts while compiling.
+    """
     result = jax.jit(function)()
     if not hasattr(xla_metadata, "set_xla_metadata"):
         return result

@@ -1,8 +1,8 @@
-"""The arithmetic of the local step: q(z) for one word of a document, given its topic counts n.
+"""The arithmetic of the local step: q(z) for some words of a document, given its topic counts n.
 
-A rule holds the topics as the step reads them, and turns n into a `Vote`. The drivers (`loop`,
-`batched`) only decide the order of the work. Every function here acts on the last axis, topics,
-so it serves one word and a whole array of them alike.
+A rule holds the topics as the step reads them. The drivers (`loop`, `batched`) only decide the
+order of the work. Words come in tiles, with `counts` of shape (..., words, 1), and the last axis
+is always topics, so one function serves one tile and a whole array of them alike.
 """
 
 from collections.abc import Callable
@@ -12,23 +12,13 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
-from ldavi.inference.special import digamma
+from ldavi.inference.special import digamma, exp_digamma
 
-# Factors are floored here, so that no product of two underflows and no token vanishes.
-FLOOR = 1e-18
-TILT = 0.01  # between the α of neighbouring topics in the warm-up
-MOST_ALPHA = 6.5  # Σα in the warm-up
+FLOOR = 1e-28  # of a document's factors, so that no token vanishes
+LEAST_CONCENTRATION = 0.017  # whose exp(digamma) is above FLOOR
 ALWAYS = 1 << 30  # as a number of iterations
 
-
-class Vote(NamedTuple):
-    """q(z) = `assign(word, count, survey(word))`.
-
-    It comes in two halves because a processor overlaps short chains of work better than long ones.
-    """
-
-    survey: Callable[[Array], Array]
-    assign: Callable[[Array, Array, Array], Array]
+Vote = Callable[[Array, Array], Array]  # from words and their counts to q(z)
 
 
 class Refinement(NamedTuple):
@@ -55,8 +45,8 @@ class Refinement(NamedTuple):
         counts = np.int32(least), np.int32(most)
         return cls(np.bool_(restart), np.float32(overshoot), *counts, np.float32(tolerance))
 
-    def first(self, n: Array, active: Array) -> Array:
-        return jnp.where(self.restart, active * (_total(n) / active.sum()), n)
+    def first(self, n: Array, even: Array) -> Array:
+        return jnp.where(self.restart, even * _total(n), n)
 
     def next(self, n: Array, target: Array) -> Array:
         return jnp.maximum(target + self.overshoot * (target - n), 0.3 * target)
@@ -65,103 +55,85 @@ class Refinement(NamedTuple):
         return (iteration < self.most) & ((moved > self.tolerance) | (iteration < self.least))
 
 
-class Exact(NamedTuple):
-    """Coordinate ascent on F: r ∝ exp(E[log θ] + E[log φ]), γ = α + n (Blei et al. 2003, §5.2).
+class Rule(NamedTuple):
+    """r ∝ `weights` × `mix`: a word's factors times a document's. One program serves two uses.
 
-    With weights on the KL terms, r ∝ exp(E[log θ] + `word_power` E[log φ]) and
-    γ = α + `doc_scale` n. The first `point_iterations` take log γ for E[log θ], which is EM.
+    An exact step is coordinate ascent on F: r ∝ exp(E[log φ] + E[log θ]), γ = α + n (Blei et al.
+    2003, §5.2). With weights on the KL terms, r ∝ exp(`word_power` E[log φ] + E[log θ]) and
+    γ = α + `doc_scale` n.
+
+    A warm-up step iterates EM, r ∝ (λ / Σλ) (α + n), and then votes with twice r taken off n. A
+    token then cannot vote for its own topic, so early choices do not freeze. This is the document
+    side of CVB0 (Asuncion et al. 2009), with r worked out afresh instead of stored. Taking off
+    twice r gives better held-out scores than once; correcting λ too gives worse ones, and
+    correcting every iteration gives none better.
     """
 
     weights: Any
-    """(words, topics): exp(word_power * log_weights), scaled so that each word's largest is 1."""
+    """(words, topics): λ, or exp(word_power * log_weights) scaled so that a word's largest is 1."""
     log_weights: Any
-    """(words, topics): E[log φ], hugely negative in padding."""
+    """(words, topics): E[log φ], hugely negative in padding. Here it only enters the scores."""
+    scale: Any
+    """(topics,): 1 / Σλ in the warm-up and 1 in exact steps, and 0 in padding."""
     alpha: Any
-    active: Any
-    """(topics,): 1, and 0 in padding."""
+    even: Any
+    """(topics,): 1 / K, and 0 in padding."""
+    leave_out: Any
+    """1 in the warm-up, and otherwise 0."""
     word_power: Any
     doc_scale: Any
     point_iterations: Any
+    """So many first iterations take γ for exp(digamma(γ)), which is EM."""
     refinement: Refinement
 
-    def refining(self, n: Array, iteration: Array) -> Vote:
-        """The vote as a product of two floored factors, which needs no exp for each word."""
-        mix = jnp.maximum(jnp.exp(self._log_mix(n, iteration)), FLOOR)
-        return Vote(
-            lambda word: 1 / _total(row(self.weights, word) * mix),
-            lambda word, count, scale: row(self.weights, word) * mix * scale,
-        )
+    def mix(self, n: Array, iteration: Array) -> Array:
+        gamma = self.alpha + self.doc_scale * n
+        factors = jnp.where(iteration < self.point_iterations, gamma, exp_digamma(gamma))
+        return self.scale * jnp.maximum(factors, FLOOR)
 
-    def final(self, n: Array) -> Vote:
-        """The vote as a softmax, which is exact however small the factors are."""
+    def support(self, mix: Array, words: Array, counts: Array) -> Array:
+        """Σ count r / mix over a tile."""
+        weights = row(self.weights, words)
+        return (counts / _total(weights * mix) * weights).sum(-2)
+
+    def vote(self, n: Array) -> Vote:
+        """The q(z) that is counted."""
+        mix = self.mix(n, self.refinement.most)
+        scale = self.leave_out * self.scale
+        own_weight, least = 2 * scale * mix, scale * self.alpha
+
+        def assign(words: Array, counts: Array) -> Array:
+            weights = row(self.weights, words)
+            own = weights * own_weight * (jnp.minimum(counts, 1) / _total(weights * mix))
+            return _normalised(weights * jnp.maximum(mix - own, least))
+
+        return assign
+
+
+class LogRule(Rule):
+    """The exact step as a softmax, for a γ so small that exp(digamma(γ)) would underflow."""
+
+    def mix(self, n: Array, iteration: Array) -> Array:
+        return self.scale * jnp.maximum(jnp.exp(self._log_mix(n, iteration)), FLOOR)
+
+    def vote(self, n: Array) -> Vote:
         log_mix = self._log_mix(n, self.refinement.most)
 
-        def logits(word: Array) -> Array:
-            return self.word_power * row(self.log_weights, word) + log_mix
+        def assign(words: Array, counts: Array) -> Array:
+            logits = self.word_power * row(self.log_weights, words) + log_mix
+            return _normalised(jnp.exp(logits - logits.max(-1, keepdims=True)))
 
-        return Vote(
-            lambda word: logits(word).max(-1, keepdims=True),
-            lambda word, count, top: _normalised(jnp.exp(logits(word) - top)),
-        )
-
-    def log_likelihood(self, word: Array) -> Array:
-        return row(self.log_weights, word)
+        return assign
 
     def _log_mix(self, n: Array, iteration: Array) -> Array:
         logs = digamma(self.alpha + self.doc_scale * n, iteration < self.point_iterations)
-        logs = jnp.where(self.active > 0, logs, -1e30)
+        logs = jnp.where(self.scale > 0, logs, -1e30)
         return logs - logs.max(-1, keepdims=True)
 
 
-class LeaveOneOut(NamedTuple):
-    """The warm-up: r ∝ (α + n) λ / Σλ, then once more with r taken off the document's counts.
-
-    A token then cannot vote for its own topic, so early choices do not freeze. This is the
-    document side of CVB0 (Asuncion et al. 2009), with r worked out afresh instead of stored.
-    Taking off twice r gives better held-out scores than once; correcting λ too gives worse ones.
-    """
-
-    concentration: Any
-    """(words, topics): λ."""
-    totals: Any
-    """(topics,): Σλ."""
-    flat_prior: Any
-    alpha: Any
-    active: Any
-    refinement: Refinement
-
-    def refining(self, n: Array, iteration: Array) -> Vote:
-        return self.final(n)
-
-    def final(self, n: Array) -> Vote:
-        alpha, per_topic = self._alpha(), self._per_topic()
-        mix, least = (alpha + n) * per_topic, alpha * per_topic
-        own_weight = 2 * mix * per_topic
-
-        def assign(word: Array, count: Array, scale: Array) -> Array:
-            weights = row(self.concentration, word)
-            own = weights * own_weight * (scale * jnp.minimum(count, 1))
-            return _normalised(weights * jnp.maximum(mix - own, least))
-
-        return Vote(lambda word: 1 / _total(row(self.concentration, word) * mix), assign)
-
-    def log_likelihood(self, word: Array) -> None:
-        """The warm-up has no use for it."""
-
-    def _alpha(self) -> Array:
-        """α, made small enough for a document to outweigh it, and a little uneven.
-
-        On weak data, topics could otherwise end up identical, and exact steps never part them.
-        """
-        tilt = 1 + TILT * (jnp.arange(len(self.alpha)) % 16 - 7.5).astype(jnp.float32)
-        return self.alpha * tilt * jnp.minimum(MOST_ALPHA / _total(self.alpha * self.active), 1)
-
-    def _per_topic(self) -> Array:
-        """1 / Σλ, leaving out the prior's share, which starves small topics when K is large."""
-        return self.active / jnp.maximum(self.totals - self.flat_prior, 0.05 * self.flat_prior)
-
-
-Rule = Exact | LeaveOneOut
+def exact_rule(least_concentration: float, point: bool) -> type[Rule]:
+    """The faster rule that is exact, when no γ is below `least_concentration`."""
+    return Rule if point or least_concentration >= LEAST_CONCENTRATION else LogRule
 
 
 def row(table: Array, index: Array) -> Array:

@@ -10,18 +10,15 @@ import numpy as np
 from ldavi.corpus import Corpus
 from ldavi.inference.rules import Refinement
 
-WARM_UP_STEPS = 170  # minibatches, at an effort of 1
-LEAST_PASSES, MOST_PASSES = 2, 16  # that they are spread over
+ONE_BATCH_PASSES = 20  # at an effort of 1; with B minibatches in each, 1 / √B as many will do
 LEAST_LEARNING_PASSES = 10  # a learned α moves once a pass
 MOST_BATCHES = 200
-SEARCH_SHARE = 0.4  # of those passes
+SEARCH_SHARE = 0.3  # of those passes
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
 DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
 FORGETTING = 0.55  # κ
 SETTLED = 0.05  # tokens moved in an iteration
-
-# Documents start afresh on each visit, which keeps them from holding on to early topics.
-AFRESH = Refinement.of(4, 0, restart=True, overshoot=1.2)
+LONG_DOCUMENT = 256  # distinct words
 
 
 class Pass(NamedTuple):
@@ -53,10 +50,15 @@ def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[
 
     The first list finds the start, with spare topics; the second is the warm-up.
     """
-    usual = min(round(WARM_UP_STEPS / size.batches), MOST_PASSES)
-    passes = math.ceil(effort * max(usual, LEAST_LEARNING_PASSES if learning else LEAST_PASSES))
-    rates = np.linspace(0.95, min(1.5 / size.batches, 1), passes * size.batches)
-    plan = [Pass(True, AFRESH, tuple(row)) for row in rates.reshape(passes, -1)]
+    usual = ONE_BATCH_PASSES / math.sqrt(size.batches)
+    passes = math.ceil(effort * max(usual, LEAST_LEARNING_PASSES * learning))
+    progress = np.linspace(0, 1, passes * size.batches)
+    rates = 0.95 + (min(1.5 / size.batches, 1) - 0.95) * progress**2
+    # Documents start afresh on each visit, which keeps them from holding on to early topics.
+    # Overshooting makes n swing about its goal, and an even number of iterations ends nearer.
+    iterations = 6 if size.entries > LONG_DOCUMENT * size.docs else 4
+    afresh = Refinement.of(iterations, 0, restart=True, overshoot=1.4)
+    plan = [Pass(True, afresh, tuple(row)) for row in rates.reshape(passes, -1)]
     search = round(SEARCH_SHARE * passes)
     return plan[:search], plan[search:]
 

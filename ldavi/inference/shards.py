@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 LANES = 16  # topics are padded to whole vector registers
+TILE = 8  # entries that a CPU takes at once; a shard has as many to spare at its end
 BLOCK = 1024  # rows are padded to whole blocks
 SPANS = 256  # runs of documents in a shard of a fit
 
@@ -26,7 +27,7 @@ class Local(NamedTuple):
     doc_counts: Any
     """(docs, topics): n, the expected tokens of each topic. The step starts from it."""
     doc_scores: Any
-    """(docs, 2): H[q(z)] and, under the exact rule, E[log p(w | z, φ)]."""
+    """(docs, 2): H[q(z)] and Σ count r `Rule.log_weights`, which is E[log p(w | z, φ)]."""
     word_counts: Any
     """(words, topics): S, the expected counts of the documents in this step."""
 
@@ -42,7 +43,8 @@ def bucket(size: int, least: int = BLOCK, per_octave: int = 2) -> int:
 
 def lanes(num_topics: int) -> int:
     """The padded number of topics, which leaves room for some spare ones."""
-    return -(-(num_topics + max(4, num_topics // 12)) // LANES) * LANES
+    registers = -(-(num_topics + max(4, num_topics // 12)) // LANES)
+    return LANES * (3 if registers == 2 else registers)  # XLA fails to vectorise a loop of two
 
 
 def table_shape(num_words: int, num_topics: int) -> tuple[int, int]:
@@ -84,7 +86,7 @@ def size(indptr: np.ndarray, spans: Spans) -> tuple[int, int]:
 
 def pack(counts: Any, spans: Spans, num_docs: int, num_entries: int) -> Shard:
     """Copy some rows of a CSR matrix into a shard with room for that many documents and entries."""
-    entries = (num_entries,)
+    entries = (num_entries + TILE,)
     shard = Shard(zeros((num_docs + 1,), np.int32), zeros(entries, np.int32), zeros(entries))
     doc = entry = 0
     for span in spans:

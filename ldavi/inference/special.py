@@ -5,6 +5,7 @@ JAX's own take several times longer to compile and to run. These are good to abo
 
 import math
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
@@ -14,6 +15,7 @@ _C = _LOG1P_OVER_T.convert(kind=np.polynomial.Polynomial).coef.tolist()
 SHIFT = 3  # the asymptotic series below are evaluated at x + SHIFT
 
 
+@jax.jit  # so that a program traces it once
 def log(x: Array) -> Array:
     """log x, from x = 2^e (1 + t). It is finite at 0, so that 0 log 0 = 0."""
     bits = lax.bitcast_convert_type(x, jnp.int32)
@@ -24,9 +26,16 @@ def log(x: Array) -> Array:
     return ((bits >> 23) - 127).astype(jnp.float32) * math.log(2) + t * (low + t2 * t2 * high)
 
 
-def digamma(x: Array, or_log: Array | bool = False) -> Array:
+def digamma(x: Array, or_log: Array | None = None) -> Array:
     """ψ(x), or log x where `or_log`: the two share their logarithm."""
+    if or_log is None:
+        return log(x + SHIFT) + _digamma_rest(x)
     return log(jnp.where(or_log, x, x + SHIFT)) + jnp.where(or_log, 0, _digamma_rest(x))
+
+
+def exp_digamma(x: Array) -> Array:
+    """exp ψ(x), with no logarithm."""
+    return (x + SHIFT) * jnp.exp(_digamma_rest(x))
 
 
 def gamma_divergence(counts: Array, prior: Array) -> Array:
@@ -40,11 +49,16 @@ def gamma_divergence(counts: Array, prior: Array) -> Array:
     log_ratio = log(ratio) + (counts / shifted - (ratio - 1)) / ratio  # rounding error put back
     return (
         counts * _digamma_rest(x)
-        - (shifted - 0.5) * log_ratio
-        + log(x / prior)
-        + log((x + 1) * (x + 2) / ((prior + 1) * (prior + 2)))
+        - (prior - 0.5) * log_ratio
+        + log(_shift_factor(x) / _shift_factor(prior))
         - (_stirling_rest(x + SHIFT) - _stirling_rest(shifted))
     )
+
+
+def _shift_factor(x: Array) -> Array:
+    """Γ(x + SHIFT) / Γ(x), over (x + SHIFT)^SHIFT so that it cannot overflow."""
+    u = 1 / (x + SHIFT)
+    return (x * u) * ((x + 1) * u) * ((x + 2) * u)
 
 
 def _digamma_rest(x: Array) -> Array:

@@ -124,6 +124,7 @@ class Windows:
     def prepare(self, rule: Rule) -> None:
         """Start compiling the local step for rules like this one."""
         (docs, entries), like = self._room, jax.ShapeDtypeStruct
+        entries += shards.TILE
         starts, words, order, span = (like((n,), np.int32) for n in (docs + 1, entries, docs, 2))
         shapes = (docs, self._table[1]), (docs, 2), self._table
         local = Local(*(like(shape, np.float32) for shape in shapes))

@@ -105,7 +105,7 @@ def test_the_batched_driver_agrees_with_the_loop(monkeypatch):
 def test_results_stand_without_the_speed_hooks(simulated, fitted, monkeypatch):
     monkeypatch.setitem(programs.CPU_OPTIONS, "xla_cpu_no_such_option", True)
     monkeypatch.delattr("jax.experimental.xla_metadata.set_xla_metadata")
-    monkeypatch.setitem(devices.DRIVERS, "loop", programs.Program(loop.local_step))
+    monkeypatch.setitem(devices.DRIVERS, "loop", programs.Program(loop.local_step, whole=True))
     model = ldavi.fit(simulated[0], 5, alpha=0.1, eta=0.05)
     np.testing.assert_allclose(model.topic_word, fitted.topic_word, atol=1e-3)
 
