@@ -50,16 +50,16 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         return carry[1].any()
 
     def refine(carry: Any) -> Any:
-        iteration, moving, n = carry
+        iteration, moving, n, reached = carry
         mix = rule.mix(n, iteration)
 
         def add(support: Array, docs: Array, words: Array, counts: Array) -> Array:
             return support.at[docs].add(rule.support(mix[docs, None], words, counts))
 
         new = mix * sweep(add, jnp.zeros_like(n))
-        moved = jnp.abs(new - n).sum(1, keepdims=True)
-        still = moving & rule.refinement.unsettled(iteration + 1, moved)
-        return iteration + 1, still, jnp.where(moving, rule.refinement.next(n, new), n)
+        still = moving & rule.refinement.unsettled(iteration + 1, n, new)
+        n = jnp.where(moving, rule.refinement.next(n, new), n)
+        return iteration + 1, still, n, jnp.where(moving, new, reached)
 
     def record(totals: Local, docs: Array, words: Array, counts: Array) -> Local:
         r = rule.vote(n[docs, None])(words, counts)
@@ -71,11 +71,11 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
             totals.word_counts.at[words].add(expected),
         )
 
-    moving = in_step & rule.refinement.unsettled(jnp.int32(0), jnp.float32(jnp.inf))
+    moving = in_step & (rule.refinement.most > 0)
     n = jnp.where(in_step, rule.refinement.first(local.doc_counts, rule.even), local.doc_counts)
-    *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, n))
+    *_, n, reached = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, n, n))
     if local.word_counts is None:
-        return local._replace(doc_counts=n)
+        return local._replace(doc_counts=reached)
     docs = (jnp.where(in_step, 0, old) for old in local[:2])
     start = Local._make([*docs, jnp.zeros_like(local.word_counts)])
     return sweep(record, start)

@@ -46,11 +46,8 @@ def _document(rule: Rule, shard: Shard, doc: Array, local: Local) -> Local:
 
         return lax.while_loop(lambda carry: carry[0] < last, step, (first, totals))[1]
 
-    def unsettled(carry: tuple[Array, ...]) -> Array:
-        return rule.refinement.unsettled(*carry[:2])
-
     def refine(carry: Any) -> Any:
-        iteration, _, n = carry
+        _, iteration, n, _ = carry
         mix = rule.mix(n, iteration)
 
         def add(start: Array, support: Array) -> Array:
@@ -59,7 +56,8 @@ def _document(rule: Rule, shard: Shard, doc: Array, local: Local) -> Local:
             return support + rule.support(mix, words, jnp.where(real, counts, 0))
 
         new = mix * sweep(add, zero)
-        return iteration + 1, jnp.abs(new - n).sum(), rule.refinement.next(n, new)
+        unsettled = rule.refinement.unsettled(iteration + 1, n, new)[0]
+        return unsettled, iteration + 1, rule.refinement.next(n, new), new
 
     def record(start: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
         # A function of its own, or jax 0.12 finds too many operations here to emit them whole.
@@ -79,9 +77,10 @@ def _document(rule: Rule, shard: Shard, doc: Array, local: Local) -> Local:
         return lax.fori_loop(start, jnp.minimum(start + TILE, last), add, totals)
 
     n = rule.refinement.first(row(local.doc_counts, doc), rule.even)
-    *_, n = lax.while_loop(unsettled, refine, (jnp.int32(0), jnp.float32(jnp.inf), n))
+    start = rule.refinement.most > 0, jnp.int32(0), n, n
+    *_, n, reached = lax.while_loop(lambda carry: carry[0], refine, start)
     if local.word_counts is None:
-        return local._replace(doc_counts=_put(local.doc_counts, doc, n))
+        return local._replace(doc_counts=_put(local.doc_counts, doc, reached))
     vote = rule.vote(n)
     word_counts, n, entropy, likelihood = sweep(record, (local.word_counts, zero, zero, zero))
     scores = jnp.where(jnp.arange(2) == 0, entropy.sum(), likelihood.sum())

@@ -17,11 +17,9 @@ from ldavi.inference.natural import natural_step
 from ldavi.inference.objective import Objective, Outcome
 from ldavi.inference.programs import Program
 from ldavi.inference.rules import ALWAYS, LogRule, Rule, exact_rule
-from ldavi.inference.schedule import Pass
+from ldavi.inference.schedule import LEAVE_OUT, Pass, warm_up_alpha
 from ldavi.inference.windows import Loaded, Windows, doc_table
 
-TILT = 0.01  # between the α of neighbouring topics in the warm-up
-MOST_ALPHA = 6.5  # Σα in the warm-up
 MAX_ENTRIES = 1 << 22  # in one local step, so that float32 sums stay accurate and Ctrl-C is heard
 
 Tick = Callable[[float], Any]  # hears what share of a pass is done
@@ -177,10 +175,11 @@ class Fitter:
         """The rule of a pass, with λ in the place of its tables."""
         warm_up, alpha = settings.warm_up, self.alpha
         kind = exact_rule(alpha.min(), warm_up or objective.point)
-        alpha = shards.padded(_warm_up_alpha(alpha) if warm_up else alpha, self._shape[1:], fill=1)
+        alpha = warm_up_alpha(alpha, self._corpus) if warm_up else alpha
+        alpha = shards.padded(alpha, self._shape[1:], fill=1)
         even = shards.padded(np.full(self._num_topics, 1 / self._num_topics), alpha.shape)
         tables = state.concentration, state.concentration, self._constants.active
-        numbers = np.float32(warm_up), np.float32(1 / objective.z), np.float32(objective.doc_scale)
+        numbers = map(np.float32, (LEAVE_OUT * warm_up, 1 / objective.z, objective.doc_scale))
         points = np.int32(ALWAYS * (warm_up or objective.point))
         return kind(*tables, alpha, even, *numbers, points, settings.refinement)
 
@@ -225,15 +224,6 @@ class Fitter:
             words=bound.Side(words, bound.over_totals(words.counts, self._eta_totals)),
             topic_totals=words.counts + self._eta_totals,
         )
-
-
-def _warm_up_alpha(alpha: np.ndarray) -> np.ndarray:
-    """α, made small enough for a document to outweigh it, and a little uneven.
-
-    On weak data, topics could otherwise end up identical, and exact steps never part them.
-    """
-    tilt = 1 + TILT * (np.arange(len(alpha)) % 16 - 7.5)
-    return alpha * tilt * min(MOST_ALPHA / alpha.sum(), 1)
 
 
 def _steps(rates: tuple[float, ...], batches: int, scale: float) -> Iterator[np.ndarray]:

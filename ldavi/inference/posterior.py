@@ -10,14 +10,14 @@ from scipy.special import digamma, softmax
 
 from ldavi import information
 from ldavi.corpus import Corpus
-from ldavi.inference import shards, windows
+from ldavi.inference import shards, topics, windows
 from ldavi.inference.devices import Workers, in_parallel, num_cores
 from ldavi.inference.rules import ALWAYS, Refinement, Rule, exact_rule
-from ldavi.inference.topics import exact_tables
 from ldavi.inference.windows import Loaded, Windows
 
 FEW_DOCS = 8  # so few skip the machinery of windows and threads
-POINT_ITERATIONS = 10
+POINT_ITERATIONS = 2
+SETTLED_BY_TOPIC, MOST_SETTLED = 2e-5, 1e-3  # the share of a document's tokens that still moves
 TINY = 1e-30  # stands for a probability of 0 in another tool's table
 
 
@@ -44,31 +44,17 @@ class Topics:
 
         A few EM iterations come first: from the prior, exp(digamma) drops topics too early.
         """
-        return self.refine(corpus, self._inferring)
+        return self._refine(corpus, self._inferring)
 
     def complete(self, corpus: Corpus, iterations: int) -> np.ndarray:
         """α + n after that many EM iterations from the prior mean."""
-        return self.refine(corpus, self._rule(Refinement.of(iterations, 0), ALWAYS))
-
-    def refine(self, corpus: Corpus, rule: Rule) -> np.ndarray:
-        """α + n, with n iterated by `rule` from 0."""
-        num_topics = len(self.alpha)
-        n = windows.doc_table(corpus, num_topics)
-        if len(corpus) <= FEW_DOCS and corpus.counts.nnz <= self._shape[0]:
-            room = FEW_DOCS, self._shape[0]
-            loaded = windows.load(corpus, [slice(0, len(corpus))], n, room, self._device)
-            loaded.step(rule, None)
-            return loaded.doc_counts(num_topics) + self.alpha.astype(np.float32)
-        loader = Windows(corpus, n, Workers.for_entries(corpus.counts.nnz, alone=True))
-        for window in loader:
-            in_parallel(lambda loaded: loaded.step(rule, None), window)
-        return np.add(loader.unload(), self.alpha.astype(np.float32), out=n)
+        return self._refine(corpus, self._rule(Refinement.of(iterations, 0), ALWAYS))
 
     def assign(self, words: np.ndarray, concentration: np.ndarray) -> np.ndarray:
         """The optimal q(z), (words, topics), for these words of a document with this γ."""
         log = digamma if self.variational else np.log
-        topics = log(np.maximum(self.concentration[:, words].T, TINY)) - log(self._totals)
-        return softmax(topics + log(concentration.astype(float)), axis=1)
+        logs = log(np.maximum(self.concentration[:, words].T, TINY)) - log(self._totals)
+        return softmax(logs + log(concentration.astype(float)), axis=1)
 
     def score(
         self, corpus: Corpus, concentration: np.ndarray, workers: Workers | None = None
@@ -78,7 +64,11 @@ class Topics:
         Each has its rows of the corpus, their terms, and each topic's part of their likelihood.
         """
         workers = workers or Workers.for_entries(corpus.counts.nnz, alone=True)
-        rule = self._rule(Refinement.of(0, 0), 0, concentration)
+        frozen = concentration.view()
+        frozen.flags.writeable = False
+        loader, rule = Windows(corpus, frozen, workers), self._rule(Refinement.of(0, 0), 0, frozen)
+        loader.prepare(rule)
+        rule = self._with_tables(rule)
         log_weights = np.asarray(rule.log_weights)[:, : len(self.alpha)]
 
         def piece(loaded: Loaded) -> tuple[np.ndarray, DocTerms, np.ndarray]:
@@ -87,17 +77,15 @@ class Topics:
             by_topic = np.einsum("wk,wk->k", counts[:, : len(self.alpha)], log_weights, dtype=float)
             return loaded.rows, self._doc_terms(loaded, concentration), by_topic
 
-        frozen = concentration.view()
-        frozen.flags.writeable = False
-        for window in Windows(corpus, frozen, workers):
+        for window in loader:
             yield from in_parallel(piece, window)
 
     def kl_phi(self, eta: np.ndarray) -> np.ndarray:
         """KL(q(φ_k) ‖ p(φ)) for each topic."""
 
-        def some(topics: np.ndarray) -> list[Any]:
-            priors = (eta[k] if eta.ndim == 2 else eta for k in topics)
-            return list(map(information.dirichlet_kl, self.concentration[topics], priors))
+        def some(group: np.ndarray) -> list[Any]:
+            priors = (eta[k] if eta.ndim == 2 else eta for k in group)
+            return list(map(information.dirichlet_kl, self.concentration[group], priors))
 
         groups = np.array_split(np.arange(len(self.alpha)), num_cores())
         return np.concatenate(in_parallel(some, groups))
@@ -114,26 +102,51 @@ class Topics:
             kl_theta[block] = information.dirichlet_kl(gamma, self.alpha)
         return DocTerms(likelihood, kl_z, kl_theta, entropy)
 
-    @cached_property
-    def _inferring(self) -> Rule:
-        refinement = Refinement.of(100, 0.01, least=POINT_ITERATIONS + 1)
-        return self._rule(refinement, POINT_ITERATIONS if self.variational else ALWAYS)
+    def _refine(self, corpus: Corpus, rule: Rule) -> np.ndarray:
+        """α + n, with n iterated by `rule` from 0."""
+        num_topics = len(self.alpha)
+        n = windows.doc_table(corpus, num_topics)
+        if len(corpus) <= FEW_DOCS and corpus.counts.nnz <= self._shape[0]:
+            room = FEW_DOCS, self._shape[0]
+            loaded = windows.load(corpus, [slice(0, len(corpus))], n, room, self._device)
+            loaded.step(self._with_tables(rule), None)
+            return loaded.doc_counts(num_topics) + self.alpha.astype(np.float32)
+        loader = Windows(corpus, n, Workers.for_entries(corpus.counts.nnz, alone=True))
+        loader.prepare(rule, counting=False)
+        rule = self._with_tables(rule)
+        for window in loader:
+            in_parallel(lambda loaded: loaded.step(rule, None), window)
+        return np.add(loader.unload(), self.alpha.astype(np.float32), out=n)
 
     @cached_property
-    def _tables(self) -> tuple[Any, ...]:
+    def _inferring(self) -> Rule:
+        settled = min(SETTLED_BY_TOPIC * len(self.alpha), MOST_SETTLED)
+        refinement = Refinement.of(100, settled, least=POINT_ITERATIONS + 1, overshoot=0.5)
+        return self._rule(refinement, POINT_ITERATIONS if self.variational else ALWAYS)
+
+    def _rule(self, refinement: Refinement, points: int, given: np.ndarray | None = None) -> Rule:
+        """A rule with only the shapes of its tables, which is enough to start compiling.
+
+        With γ `given`, it has no prior, so that n stands for γ.
+        """
+        active = shards.padded(np.ones_like(self.alpha), self._shape[1:])
+        prior = shards.padded(self.alpha * (given is None), active.shape, fill=1)
+        numbers = np.float32(0), np.float32(1), np.float32(1), np.int32(points)
+        rest = active, prior, active / active.sum(), *numbers, refinement
+        least = self.alpha.min() if given is None else given.min(initial=np.inf)
+        table = jax.ShapeDtypeStruct(self._shape, np.float32)
+        return exact_rule(least, points == ALWAYS)(
+            table, table, *jax.device_put(rest, self._device)
+        )
+
+    def _with_tables(self, rule: Rule) -> Rule:
+        return rule._replace(weights=self._tables[0], log_weights=self._tables[1])
+
+    @cached_property
+    def _tables(self) -> tuple[Any, Any]:
+        topics.prepare(self._device, self._shape)
         table, totals = self.concentration, self._totals
         if not self.variational:
             table, totals = np.maximum(table / totals[:, None], TINY), np.ones_like(totals)
-        active = shards.padded(np.ones_like(totals), self._shape[1:])
         table = shards.padded(table.T, self._shape, fill=1)
-        return *exact_tables(self._device, table, totals, 1, not self.variational), active
-
-    def _rule(self, refinement: Refinement, points: int, given: np.ndarray | None = None) -> Rule:
-        """With γ `given`, the rule has no prior, so that n stands for γ."""
-        weights, log_weights, active = self._tables
-        prior = shards.padded(self.alpha * (given is None), active.shape, fill=1)
-        least = self.alpha.min() if given is None else given.min(initial=np.inf)
-        numbers = np.float32(0), np.float32(1), np.float32(1), np.int32(points)
-        kind, even = exact_rule(least, points == ALWAYS), active / active.sum()
-        rule = kind(weights, log_weights, active, prior, even, *numbers, refinement)
-        return jax.device_put(rule, self._device)
+        return topics.exact_tables(self._device, table, totals, 1, not self.variational)

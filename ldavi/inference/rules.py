@@ -31,7 +31,7 @@ class Refinement(NamedTuple):
     least: Any
     most: Any
     tolerance: Any
-    """Between `least` and `most` iterations, it stops once fewer tokens than this move."""
+    """Between `least` and `most` iterations, it stops once less than this share of n moves."""
 
     @classmethod
     def of(
@@ -51,8 +51,10 @@ class Refinement(NamedTuple):
     def next(self, n: Array, target: Array) -> Array:
         return jnp.maximum(target + self.overshoot * (target - n), 0.3 * target)
 
-    def unsettled(self, iteration: Array, moved: Array) -> Array:
-        return (iteration < self.most) & ((moved > self.tolerance) | (iteration < self.least))
+    def unsettled(self, iteration: Array, n: Array, target: Array) -> Array:
+        """Whether to go on, after that many iterations, of which the last went to `target`."""
+        moving = _total(jnp.abs(target - n) - self.tolerance * target) > 0
+        return (iteration < self.most) & (moving | (iteration < self.least))
 
 
 class Rule(NamedTuple):
@@ -62,11 +64,10 @@ class Rule(NamedTuple):
     2003, §5.2). With weights on the KL terms, r ∝ exp(`word_power` E[log φ] + E[log θ]) and
     γ = α + `doc_scale` n.
 
-    A warm-up step iterates EM, r ∝ (λ / Σλ) (α + n), and then votes with twice r taken off n. A
-    token then cannot vote for its own topic, so early choices do not freeze. This is the document
-    side of CVB0 (Asuncion et al. 2009), with r worked out afresh instead of stored. Taking off
-    twice r gives better held-out scores than once; correcting λ too gives worse ones, and
-    correcting every iteration gives none better.
+    A warm-up step iterates EM, r ∝ (λ / Σλ) (α + n), and then votes with a multiple of r taken off
+    n. A token then cannot vote for its own topic, so early choices do not freeze. This is the
+    document side of CVB0 (Asuncion et al. 2009), with r worked out afresh instead of stored.
+    Correcting λ too gives worse held-out scores, and correcting every iteration none better.
     """
 
     weights: Any
@@ -79,7 +80,7 @@ class Rule(NamedTuple):
     even: Any
     """(topics,): 1 / K, and 0 in padding."""
     leave_out: Any
-    """1 in the warm-up, and otherwise 0."""
+    """That multiple, at least 1, or 0 in exact steps."""
     word_power: Any
     doc_scale: Any
     point_iterations: Any
@@ -99,8 +100,8 @@ class Rule(NamedTuple):
     def vote(self, n: Array) -> Vote:
         """The q(z) that is counted."""
         mix = self.mix(n, self.refinement.most)
-        scale = self.leave_out * self.scale
-        own_weight, least = 2 * scale * mix, scale * self.alpha
+        own_weight = self.leave_out * self.scale * mix
+        least = jnp.minimum(self.leave_out, 1) * self.scale * self.alpha
 
         def assign(words: Array, counts: Array) -> Array:
             weights = row(self.weights, words)

@@ -17,8 +17,15 @@ SEARCH_SHARE = 0.3  # of those passes
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
 DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
 FORGETTING = 0.55  # κ
-SETTLED = 0.05  # tokens moved in an iteration
-LONG_DOCUMENT = 256  # distinct words
+SETTLED = 5e-4  # the share of a document's tokens that an iteration moves
+
+LEAVE_OUT = 2.5  # times a token's own vote; held-out scores are better than with 1
+TILT = 0.01  # between the α of neighbouring topics
+MOST_ALPHA, MOST_ALPHA_BY_TOKEN = 6.5, 0.2  # Σα, and as a share of the mean document
+# Iterations and their overshoot, for documents of up to so many distinct words on average. More
+# would let a short one settle on its own votes. Overshooting makes n swing, and even numbers of
+# iterations score far better than odd ones.
+REFINEMENTS = {32: (2, 1.0), 256: (4, 1.4), math.inf: (6, 1.4)}
 
 
 class Pass(NamedTuple):
@@ -55,12 +62,21 @@ def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[
     progress = np.linspace(0, 1, passes * size.batches)
     rates = 0.95 + (min(1.5 / size.batches, 1) - 0.95) * progress**2
     # Documents start afresh on each visit, which keeps them from holding on to early topics.
-    # Overshooting makes n swing about its goal, and an even number of iterations ends nearer.
-    iterations = 6 if size.entries > LONG_DOCUMENT * size.docs else 4
-    afresh = Refinement.of(iterations, 0, restart=True, overshoot=1.4)
+    longest = min(words for words in REFINEMENTS if size.entries <= words * size.docs)
+    iterations, overshoot = REFINEMENTS[longest]
+    afresh = Refinement.of(iterations, 0, restart=True, overshoot=overshoot)
     plan = [Pass(True, afresh, tuple(row)) for row in rates.reshape(passes, -1)]
     search = round(SEARCH_SHARE * passes)
     return plan[:search], plan[search:]
+
+
+def warm_up_alpha(alpha: np.ndarray, corpus: Corpus) -> np.ndarray:
+    """α, made small enough for a document to outweigh it, and a little uneven.
+
+    On weak data, topics could otherwise end up identical, and exact steps never part them.
+    """
+    most = min(MOST_ALPHA, MOST_ALPHA_BY_TOKEN * corpus.num_tokens / len(corpus))
+    return alpha * (1 + TILT * (np.arange(len(alpha)) % 16 - 7.5)) * min(most / alpha.sum(), 1)
 
 
 def exact(method: str, size: Size) -> Iterator[Pass]:

@@ -121,13 +121,14 @@ class Windows:
             own[span] = True
         return own
 
-    def prepare(self, rule: Rule) -> None:
-        """Start compiling the local step for rules like this one."""
+    def prepare(self, rule: Rule, counting: bool = True) -> None:
+        """Start compiling the local step for rules like this one, with or without word counts."""
         (docs, entries), like = self._room, jax.ShapeDtypeStruct
         entries += shards.TILE
         starts, words, order, span = (like((n,), np.int32) for n in (docs + 1, entries, docs, 2))
         shapes = (docs, self._table[1]), (docs, 2), self._table
         local = Local(*(like(shape, np.float32) for shape in shapes))
+        local = local if counting else local._replace(word_counts=None)
         shard = Shard(starts, words, like((entries,), np.float32))
         for device in set(self._workers.devices):
             devices.driver(device).prepare(device, rule, shard, order, span, local)

@@ -14,6 +14,7 @@ from ldavi.defaults import ALPHA, ETA
 
 SEEDS = 0, 1, 2
 HIGH_EFFORT = 8
+CVB0_PRECISION = 1.15  # between its iterations that reach the target and those that do not
 PERPLEXITY_SLACK, NPMI_SLACK = 0.01, 0.01
 
 
@@ -59,16 +60,19 @@ def race(trial):
 
 
 def cvb0_ladder(trial, reaches, to_beat):
-    """Step the iterations by a factor of 1.5, up or down, to the fewest that reach the target."""
-    iterations = trial.options.cvb0_from
-    rows = run(trial, "cvb0", iterations)
-    while reaches(rows[0]) and iterations > 1:
-        iterations = round(iterations / 1.5)
-        rows = run(trial, "cvb0", iterations) + rows
-    while not any(map(reaches, rows)) and 1.5 * rows[-1]["seconds"] < to_beat:
-        iterations = round(iterations * 1.5)
-        rows += run(trial, "cvb0", iterations)
-    return rows
+    """Step the iterations by 1.5 times until the target lies between two runs, and then bisect."""
+    rows, iterations = {}, trial.options.cvb0_from
+    while iterations not in rows:
+        [rows[iterations]] = run(trial, "cvb0", iterations)
+        enough = min((n for n, row in rows.items() if reaches(row)), default=None)
+        too_few = max((n for n, row in rows.items() if not reaches(row)), default=None)
+        if too_few is None:
+            iterations = max(round(enough / 1.5), 1)
+        elif enough is None:
+            iterations = round(too_few * 1.5) if rows[too_few]["seconds"] < to_beat else too_few
+        elif enough > CVB0_PRECISION * too_few:
+            iterations = (enough + too_few) // 2
+    return [rows[n] for n in sorted(rows)]
 
 
 def learned_priors(trial):
