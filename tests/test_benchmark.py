@@ -55,3 +55,15 @@ def test_npmi_is_the_mean_over_pairs_of_ten_top_words_in_training_documents(tria
             scores.append(np.log(both / apart) / -np.log(both) if both else -1)
     assert -1 in scores
     assert trial.score(topics)["npmi"] == pytest.approx(np.mean(scores))
+
+
+@pytest.mark.parametrize("needed", [1, 7, 20, 21, 90])
+def test_cvb0_is_timed_near_the_fewest_iterations_that_reach_the_target(
+    trial_of, monkeypatch, needed
+):
+    from bench import race
+
+    monkeypatch.setattr(race, "run", lambda trial, tool, iterations: [{"seconds": iterations}])
+    trial = SimpleNamespace(options=SimpleNamespace(cvb0_from=20))
+    rows = race.cvb0_ladder(trial, lambda row: row["seconds"] >= needed, to_beat=100)
+    assert min(row["seconds"] for row in rows if row["seconds"] >= needed) <= 1.15 * needed

@@ -23,6 +23,7 @@ from ldavi.fitting.start import Start
 from ldavi.inference import schedule
 from ldavi.inference.devices import Workers
 from ldavi.inference.passes import Fitter
+from ldavi.inference.schedule import Pass
 from ldavi.topic_model import TopicModel
 
 
@@ -85,8 +86,7 @@ def fit(
     given |= settings.describe(alpha, eta, objectives, seed_words)
 
     start = Start(corpus, priors, init, given)
-    exact = schedule.exact(method, schedule.Size.of(corpus))
-    plan = [*start.warm_up, *islice(exact, max_passes - len(start.warm_up))]
+    plan = _plan(corpus, given, start.warm_up)
     fitter = Fitter(
         corpus, priors.alpha, priors.eta, priors.learn_alpha or priors.learn_eta, workers
     )
@@ -98,6 +98,7 @@ def fit(
                 stack.enter_context(checkpoints.held(checkpoint))
             saver = checkpoints.Checkpoint(Path(checkpoint), fitter, corpus, given, start.topics)
             loop.rows = saver.restore()
+            loop.plan = _plan(corpus, given, _as_traced(start.warm_up, loop.rows))
         report = stack.enter_context(progress_bar(progress, len(start.search), len(start.warm_up)))
         if not loop.rows:
             start.apply(fitter, report)
@@ -108,6 +109,17 @@ def fit(
         message = f"the fit had not converged after {max_passes} passes: raise max_passes"
         warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return model
+
+
+def _plan(corpus: Corpus, given: Mapping[str, Any], warm_up: list[Pass]) -> list[Pass]:
+    exact = schedule.exact(given["method"], schedule.Size.of(corpus))
+    return [*warm_up, *islice(exact, given["max_passes"] - len(warm_up))]
+
+
+def _as_traced(warm_up: list[Pass], rows: list[dict[str, Any]]) -> list[Pass]:
+    """The warm-up, at the length that a checkpoint shows if it is over: releases differ in that."""
+    done = sum(row["stage"] == "warm-up" for row in rows)
+    return warm_up if done == len(rows) <= len(warm_up) else warm_up[-1:] * done
 
 
 def _check_paths(*given: str | os.PathLike[str] | None) -> None:

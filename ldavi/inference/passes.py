@@ -179,9 +179,10 @@ class Fitter:
         alpha = shards.padded(alpha, self._shape[1:], fill=1)
         even = shards.padded(np.full(self._num_topics, 1 / self._num_topics), alpha.shape)
         tables = state.concentration, state.concentration, self._constants.active
-        numbers = map(np.float32, (LEAVE_OUT * warm_up, 1 / objective.z, objective.doc_scale))
+        numbers = LEAVE_OUT * warm_up, 1 / objective.z, objective.doc_scale
+        leave_out, power, scale = map(np.float32, numbers)
         points = np.int32(ALWAYS * (warm_up or objective.point))
-        return kind(*tables, alpha, even, *numbers, points, settings.refinement)
+        return kind(*tables, alpha, even, leave_out, power, scale, points, settings.refinement)
 
     def _rules(self, rule: Rule, settings: Pass, objective: Objective) -> list[Rule]:
         """`rule` with the tables of the current λ, for each worker."""

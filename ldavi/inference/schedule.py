@@ -13,7 +13,9 @@ from ldavi.inference.rules import Refinement
 ONE_BATCH_PASSES = 20  # at an effort of 1; with B minibatches in each, 1 / √B as many will do
 LEAST_LEARNING_PASSES = 10  # a learned α moves once a pass
 MOST_BATCHES = 200
-SEARCH_SHARE = 0.3  # of those passes
+# At these efforts: the search's share of the passes, and the power of time with which the rate
+# falls. Extra passes do most for coherence while the rate is high and there are spare topics.
+EFFORTS, SEARCH_SHARES, COOLING = (1, 8), (0.3, 0.6), (2, 8)
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
 DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
 FORGETTING = 0.55  # κ
@@ -59,14 +61,14 @@ def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[
     """
     usual = ONE_BATCH_PASSES / math.sqrt(size.batches)
     passes = math.ceil(effort * max(usual, LEAST_LEARNING_PASSES * learning))
-    progress = np.linspace(0, 1, passes * size.batches)
-    rates = 0.95 + (min(1.5 / size.batches, 1) - 0.95) * progress**2
+    cooled = np.linspace(0, 1, passes * size.batches) ** np.interp(effort, EFFORTS, COOLING)
+    rates = 1 - (1 - min(1.5 / size.batches, 1)) * cooled
     # Documents start afresh on each visit, which keeps them from holding on to early topics.
     longest = min(words for words in REFINEMENTS if size.entries <= words * size.docs)
     iterations, overshoot = REFINEMENTS[longest]
     afresh = Refinement.of(iterations, 0, restart=True, overshoot=overshoot)
     plan = [Pass(True, afresh, tuple(row)) for row in rates.reshape(passes, -1)]
-    search = round(SEARCH_SHARE * passes)
+    search = round(np.interp(effort, EFFORTS, SEARCH_SHARES) * passes)
     return plan[:search], plan[search:]
 
 

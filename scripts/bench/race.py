@@ -69,7 +69,9 @@ def cvb0_ladder(trial, reaches, to_beat):
         if too_few is None:
             iterations = max(round(enough / 1.5), 1)
         elif enough is None:
-            iterations = round(too_few * 1.5) if rows[too_few]["seconds"] < to_beat else too_few
+            pace = rows[too_few]["seconds"] / too_few
+            iterations = max(min(round(too_few * 1.5), int(to_beat / pace)), too_few)
+            iterations = iterations if iterations > CVB0_PRECISION * too_few else too_few
         elif enough > CVB0_PRECISION * too_few:
             iterations = (enough + too_few) // 2
     return [rows[n] for n in sorted(rows)]

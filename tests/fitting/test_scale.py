@@ -5,6 +5,7 @@ import socket
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import psutil
@@ -114,6 +115,17 @@ def test_other_data_settings_or_a_cut_file_never_resume(simulated, path):
     path.write_bytes(kept[:-100])
     with pytest.raises(ValueError, match=r"fit.checkpoint is damaged.*delete it"):
         ldavi.fit(corpus, 5, alpha=[0.1] * 5, checkpoint=path)
+
+
+def test_a_checkpoint_of_the_first_release_goes_on_where_it_stopped(path):
+    """It holds ten warm-up passes and one exact pass. The figures are of that release's next."""
+    path.write_bytes((Path(__file__).parents[1] / "fixtures" / "format1.checkpoint").read_bytes())
+    docs, words = np.ogrid[:200, :12]
+    corpus = ldavi.Corpus.from_counts((docs % 2 == words % 2) * (1 + docs * words % 3))
+    trace = ldavi.fit(corpus, 2, kl_weight=[1, 3, 1], checkpoint=path).trace
+    assert list(trace.stage[:13]) == ["warm-up"] * 10 + ["exact"] * 3
+    assert trace.elbo[10:12] == pytest.approx([-3713.825, -3718.785], abs=0.02)
+    assert trace.objective[11] == pytest.approx(-4137.560, abs=0.02)
 
 
 def test_a_live_fit_holds_its_checkpoint(simulated, path):

@@ -10,7 +10,7 @@ from scipy import special as exact
 
 import ldavi
 from ldavi import model as lda
-from ldavi.inference import devices, loop, programs, shards, special
+from ldavi.inference import devices, loop, programs, rules, schedule, shards, special
 from ldavi.inference.natural import natural_step
 
 
@@ -19,6 +19,9 @@ def test_special_functions_match_scipy():
     wide = x.astype(float)
     np.testing.assert_allclose(jax.jit(special.log)(x), np.log(wide), rtol=1e-6, atol=1e-6)
     np.testing.assert_allclose(jax.jit(special.digamma)(x), exact.digamma(wide), 1e-6, 2e-6)
+    x, wide = (array[x >= rules.LEAST_CONCENTRATION] for array in (x, wide))
+    np.testing.assert_allclose(jax.jit(special.exp_digamma)(x), np.exp(exact.digamma(wide)), 2e-5)
+    assert np.exp(exact.digamma(rules.LEAST_CONCENTRATION)) > rules.FLOOR
 
 
 @pytest.mark.parametrize("prior", [1e-4, 0.1, 1e3])
@@ -85,14 +88,57 @@ def test_one_cavi_pass_is_the_textbook_update(simulated):
     np.testing.assert_allclose(model.topic_word_concentration, lam, rtol=1e-4)
 
 
-def test_the_batched_driver_agrees_with_the_loop(monkeypatch):
+@pytest.mark.parametrize("least", [1e-4, 0.01, rules.LEAST_CONCENTRATION])
+def test_q_z_is_exact_where_a_document_and_a_word_rule_out_each_others_topics(least):
+    gamma, lam = np.array([[least, 900.0]]), np.array([[50.0, 1], [1.01 * least, 50]])
+    model = ldavi.TopicModel.from_parameters(gamma, lam, least, least)
+    corpus = ldavi.Corpus.from_counts(np.array([[7, 0]]))
+    found = ldavi.diagnostics.elbo_terms(model, corpus)
+    for name, value in reference.model_terms(model, corpus).items():
+        assert getattr(found, name) == pytest.approx(value, rel=1e-4), name
+
+
+def test_one_warm_up_pass_follows_the_documented_rule(simulated):
+    dense = simulated[0].counts.toarray()[:31]  # too few documents for two minibatches
+    dense, alpha, eta = dense / np.arange(1, 32)[:, None] ** 0.5, 0.3, 0.2  # some counts below 1
+    lam = 1 + 99 * simulated[1].topic_word
+    start = ldavi.TopicModel.from_parameters(np.ones((1, 5)), lam, alpha, eta)
+    corpus = ldavi.Corpus.from_counts(dense)
+    model = ldavi.fit(corpus, 5, alpha=alpha, eta=eta, init=start, callback=lambda step: True)
+
+    def normalised(x):
+        return x / x.sum(-1, keepdims=True)
+
+    refinement = schedule.search_and_warm_up(schedule.Size.of(corpus), 1, False)[1][0].refinement
+    prior, phi = schedule.warm_up_alpha(model.alpha, corpus), lam.T / (lam - eta).sum(1)
+    n = np.outer(dense.sum(1), np.full(5, 1 / 5))
+    for _ in range(refinement.most):
+        target = np.einsum("dw,dwk->dk", dense, normalised((prior + n)[:, None] * phi))
+        n = np.maximum(target + refinement.overshoot * (target - n), 0.3 * target)
+    own = 2.5 * np.minimum(dense, 1)[..., None] * normalised((prior + n)[:, None] * phi)
+    r = normalised((prior + np.maximum(n[:, None] - own, 0)) * phi)
+    expected = eta + np.einsum("dw,dwk->kw", dense, r)
+    np.testing.assert_allclose(model.topic_word_concentration, expected, rtol=1e-4)
+
+
+def test_a_tile_at_the_very_end_of_a_shard_reads_its_own_words():
+    counts = np.zeros((2, shards.BLOCK))
+    counts[0, 3:], counts[1, :3] = 1, 5  # as many entries as the shard has room for
+    topics = np.ones((2, shards.BLOCK))
+    topics[0, :3] = 1000
+    model = ldavi.TopicModel.from_topics(topics, alpha=0.1)
+    np.testing.assert_allclose(model.infer(counts)[1], [15.1 / 15.2, 0.1 / 15.2], atol=1e-3)
+
+
+@pytest.mark.parametrize("alpha", [0.5, 0.01])
+def test_the_batched_driver_agrees_with_the_loop(monkeypatch, alpha):
     counts = ldavi.simulate(120, 300, 4, 70, seed=2)[0].counts.toarray()
     counts[5], counts[7] = 0, 3  # an empty document, and one of many tiles
     corpus = ldavi.Corpus.from_counts(counts)
 
     def results():
         with pytest.warns(UserWarning, match="empty"):
-            model = ldavi.fit(corpus, 4, alpha=0.5, eta=0.1, effort=0.3, tol=1.0)
+            model = ldavi.fit(corpus, 4, alpha=alpha, eta=0.1, effort=0.3, tol=1.0)
         inferred = model.infer(corpus.subset(range(20)))
         return model.trace.elbo, model.topic_word, model.doc_topic, inferred
 
