@@ -43,7 +43,7 @@ def final_figures(
     if objective.point:
         return {}
     topics, totals = model.fixed_topics, np.zeros(3)
-    for _, terms, _ in topics.score(corpus, model.doc_topic_concentration, fitter.workers):
+    for _, terms, _ in topics.score(corpus, model.doc_topic_concentration, fitter.windows):
         totals += terms.log_likelihood.sum(), terms.kl_z.sum(), terms.kl_theta.sum()
     log_likelihood, kl_z, kl_theta = fitter.workers.gather(totals).sum(0).tolist()
     figures = objective.figures(

@@ -17,7 +17,7 @@ from ldavi.inference.natural import natural_step
 from ldavi.inference.objective import Objective, Outcome
 from ldavi.inference.programs import Program
 from ldavi.inference.rules import ALWAYS, LogRule, Rule, exact_rule
-from ldavi.inference.schedule import LEAVE_OUT, Pass, warm_up_alpha
+from ldavi.inference.schedule import Pass, warm_up_rule
 from ldavi.inference.windows import Loaded, Windows, doc_table
 
 MAX_ENTRIES = 1 << 22  # in one local step, so that float32 sums stay accurate and Ctrl-C is heard
@@ -173,13 +173,13 @@ class Fitter:
 
     def _rule(self, settings: Pass, objective: Objective, state: Globals) -> Rule:
         """The rule of a pass, with λ in the place of its tables."""
-        warm_up, alpha = settings.warm_up, self.alpha
-        kind = exact_rule(alpha.min(), warm_up or objective.point)
-        alpha = warm_up_alpha(alpha, self._corpus) if warm_up else alpha
+        warm_up = settings.warm_up
+        kind = exact_rule(self.alpha.min(), warm_up or objective.point)
+        alpha, multiple = warm_up_rule(self.alpha, self._corpus) if warm_up else (self.alpha, 0)
         alpha = shards.padded(alpha, self._shape[1:], fill=1)
         even = shards.padded(np.full(self._num_topics, 1 / self._num_topics), alpha.shape)
         tables = state.concentration, state.concentration, self._constants.active
-        numbers = LEAVE_OUT * warm_up, 1 / objective.z, objective.doc_scale
+        numbers = multiple, 1 / objective.z, objective.doc_scale
         leave_out, power, scale = map(np.float32, numbers)
         points = np.int32(ALWAYS * (warm_up or objective.point))
         return kind(*tables, alpha, even, leave_out, power, scale, points, settings.refinement)

@@ -57,16 +57,17 @@ class Topics:
         return softmax(logs + log(concentration.astype(float)), axis=1)
 
     def score(
-        self, corpus: Corpus, concentration: np.ndarray, workers: Workers | None = None
+        self, corpus: Corpus, concentration: np.ndarray, loader: Windows | None = None
     ) -> Iterator[tuple[np.ndarray, DocTerms, np.ndarray]]:
         """Take the optimal q(z) given γ, and yield the bound in pieces.
 
         Each has its rows of the corpus, their terms, and each topic's part of their likelihood.
         """
-        workers = workers or Workers.for_entries(corpus.counts.nnz, alone=True)
-        frozen = concentration.view()
-        frozen.flags.writeable = False
-        loader, rule = Windows(corpus, frozen, workers), self._rule(Refinement.of(0, 0), 0, frozen)
+        if loader is None:
+            workers = Workers.for_entries(corpus.counts.nnz, alone=True)
+            loader = Windows(corpus, concentration, workers)
+        loader = loader.reading(concentration)
+        rule = self._rule(Refinement.of(0, 0), 0, concentration)
         loader.prepare(rule)
         rule = self._with_tables(rule)
         log_weights = np.asarray(rule.log_weights)[:, : len(self.alpha)]

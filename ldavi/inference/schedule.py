@@ -21,9 +21,9 @@ DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
 FORGETTING = 0.55  # κ
 SETTLED = 5e-4  # the share of a document's tokens that an iteration moves
 
-LEAVE_OUT = 2.5  # times a token's own vote; held-out scores are better than with 1
+MOST_LEAVE_OUT, LEAVE_OUT_BY_TOKEN = 2.5, 0.6  # held-out scores are better than with 1
 TILT = 0.01  # between the α of neighbouring topics
-MOST_ALPHA, MOST_ALPHA_BY_TOKEN = 6.5, 0.2  # Σα, and as a share of the mean document
+MOST_ALPHA, ALPHA_BY_TOKEN = 6.5, 0.2  # Σα; tokens are those of the mean document
 # Iterations and their overshoot, for documents of up to so many distinct words on average. More
 # would let a short one settle on its own votes. Overshooting makes n swing, and even numbers of
 # iterations score far better than odd ones.
@@ -72,13 +72,16 @@ def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[
     return plan[:search], plan[search:]
 
 
-def warm_up_alpha(alpha: np.ndarray, corpus: Corpus) -> np.ndarray:
-    """α, made small enough for a document to outweigh it, and a little uneven.
+def warm_up_rule(alpha: np.ndarray, corpus: Corpus) -> tuple[np.ndarray, float]:
+    """The warm-up's α and `Rule.leave_out`, both small enough for a document to outweigh them.
 
-    On weak data, topics could otherwise end up identical, and exact steps never part them.
+    α is a little uneven: on weak data, topics could otherwise end up identical, and exact steps
+    never part them.
     """
-    most = min(MOST_ALPHA, MOST_ALPHA_BY_TOKEN * corpus.num_tokens / len(corpus))
-    return alpha * (1 + TILT * (np.arange(len(alpha)) % 16 - 7.5)) * min(most / alpha.sum(), 1)
+    length = corpus.num_tokens / len(corpus)
+    shrink = min(min(MOST_ALPHA, ALPHA_BY_TOKEN * length) / alpha.sum(), 1)
+    tilt = 1 + TILT * (np.arange(len(alpha)) % 16 - 7.5)
+    return alpha * shrink * tilt, max(min(MOST_LEAVE_OUT, LEAVE_OUT_BY_TOKEN * length), 1)
 
 
 def exact(method: str, size: Size) -> Iterator[Pass]:

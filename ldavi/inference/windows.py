@@ -3,7 +3,8 @@
 import tempfile
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from typing import Any
 
 import jax
@@ -53,12 +54,15 @@ class Loaded:
 def load(
     corpus: Corpus, spans: shards.Spans, doc_counts: np.ndarray, room: tuple[int, int], device: Any
 ) -> Loaded:
-    """Put some documents and their n on a device, in a shard with `room` for them."""
+    """Some documents and their n, for a device, in a shard with `room` for them."""
     shard, rows = shards.pack(corpus.counts, spans, *room), shards.rows(spans)
-    n = shards.padded(doc_counts[rows], (room[0], shards.lanes(doc_counts.shape[1])))
-    local = Local(n, shards.zeros((room[0], 2)), None)
     entries = np.diff(shard.starts[: len(rows) + 1])
-    return Loaded(device, rows, entries, shard, local)
+    return Loaded(device, rows, entries, shard, _local(doc_counts[rows], room[0]))
+
+
+def _local(doc_counts: np.ndarray, room: int) -> Local:
+    n = shards.padded(doc_counts, (room, shards.lanes(doc_counts.shape[1])))
+    return Local(n, shards.zeros((room, 2)), None)
 
 
 def doc_table(corpus: Corpus, num_topics: int) -> np.ndarray:
@@ -90,6 +94,7 @@ class Windows:
         self._spans = [dealt[start : start + width] for start in starts]
         self._room = shards.room(*np.max([shards.size(indptr, s) for s in dealt], 0).tolist())
         self._resident: list[Loaded] = []
+        self._unloaded: list[Loaded] = []  # whose shards need no second packing
 
     def __len__(self) -> int:
         return len(self._spans)
@@ -111,8 +116,16 @@ class Windows:
     def unload(self) -> np.ndarray:
         """`doc_counts`, up to date for this process's documents. Changes to it take effect."""
         in_parallel(self._keep, self._resident)
-        self._resident = []
+        self._resident, self._unloaded = [], self._shards()
         return self._doc_counts
+
+    def reading(self, doc_counts: np.ndarray) -> "Windows":
+        """The same windows, starting from another table, which they leave as it is."""
+        other = copy(self)
+        other._resident, other._unloaded = [], self._shards()
+        other._doc_counts = doc_counts.view()
+        other._doc_counts.flags.writeable = False
+        return other
 
     def own_rows(self) -> np.ndarray:
         """A mask of this process's documents."""
@@ -133,18 +146,30 @@ class Windows:
         for device in set(self._workers.devices):
             devices.driver(device).prepare(device, rule, shard, order, span, local)
 
+    def _shards(self) -> list[Loaded]:
+        """The one window, if it has been loaded, without its n."""
+        return [
+            replace(each, local=Local(None, None, None)) for each in self._resident
+        ] or self._unloaded
+
     def _shard_bytes(self) -> int:
         if self._workers.device_bytes:
             return min(self._workers.device_bytes // 16, DEVICE_BYTES)
         return MEMORY_BYTES if self._corpus.store is None else STORE_BYTES
 
     def _load(self, number: int) -> list[Loaded]:
-        window = []
-        for device, spans in zip(self._workers.devices, self._spans[number], strict=True):
-            loaded = load(self._corpus, spans, self._doc_counts, self._room, device)
+        def one(worker: int, device: Any) -> Loaded:
+            if self._unloaded:
+                old = self._unloaded[worker]
+                loaded = replace(old, local=_local(self._doc_counts[old.rows], self._room[0]))
+            else:
+                spans = self._spans[number][worker]
+                loaded = load(self._corpus, spans, self._doc_counts, self._room, device)
             loaded.shard, loaded.local = jax.device_put((loaded.shard, loaded.local), device)
-            window.append(loaded)
-        return window
+            return loaded
+
+        each = in_parallel if len(self) == 1 else map  # a prefetch leaves the cores to the step
+        return list(each(one, range(len(self._workers.devices)), self._workers.devices))
 
     def _keep(self, loaded: Loaded) -> None:
         if self._doc_counts.flags.writeable:

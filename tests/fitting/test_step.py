@@ -110,7 +110,7 @@ def test_one_warm_up_pass_follows_the_documented_rule(simulated):
         return x / x.sum(-1, keepdims=True)
 
     refinement = schedule.search_and_warm_up(schedule.Size.of(corpus), 1, False)[1][0].refinement
-    prior, phi = schedule.warm_up_alpha(model.alpha, corpus), lam.T / (lam - eta).sum(1)
+    prior, phi = schedule.warm_up_rule(model.alpha, corpus)[0], lam.T / (lam - eta).sum(1)
     n = np.outer(dense.sum(1), np.full(5, 1 / 5))
     for _ in range(refinement.most):
         target = np.einsum("dw,dwk->dk", dense, normalised((prior + n)[:, None] * phi))
