@@ -34,8 +34,7 @@ WHOLE_OPTIONS = {
     "xla_cpu_experimental_ynn_fusion_type": "",
     "xla_disable_hlo_passes": CPU_OPTIONS["xla_disable_hlo_passes"]
     + ",cpu-parallel-task-assigner"
-    # These two only make more functions to compile.
-    + ",small-while-loop-hoisting,while-loop-invariant-code-motion",
+    + ",while-loop-invariant-code-motion",  # it only makes more functions to compile
 }
 MAX_KEPT = 64  # compiled shapes of each program
 
