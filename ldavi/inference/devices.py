@@ -14,9 +14,10 @@ from jax.sharding import Mesh, NamedSharding, PartitionSpec
 from ldavi.inference import batched, loop, programs
 from ldavi.inference.programs import Program
 
-DRIVERS = {  # `keep_unused`, because word counts are donated only for their memory
-    name: Program(module.local_step, whole=True, donate_argnums=4, keep_unused=True)
-    for name, module in {"loop": loop, "batched": batched}.items()
+# `keep_unused`, because word counts are donated only for their memory.
+DRIVERS = {
+    "loop": Program(loop.local_step, whole=True, donate_argnums=4, keep_unused=True),
+    "batched": Program(batched.local_step, donate_argnums=4, keep_unused=True),
 }
 ENTRIES_PER_THREAD = 20_000  # with fewer, a thread costs more than it saves
 

@@ -100,7 +100,7 @@ class Fitter:
         state = Globals(table, table, constants.alpha, constants.alpha)
         parts = (table,) * (1 if self.workers.spread else len(self.workers.devices))
         for settings in passes:
-            self.windows.prepare(self._rule(settings, objective, state))
+            self.windows.prepare(self._rule(settings, objective))
         step = np.zeros(4, np.float32)
         global_step.prepare(lead, state, parts, step, constants, **self._programs)
         bound.prepare(lead, self._shape[1], self._soft(True))
@@ -120,8 +120,7 @@ class Fitter:
         least = -(-self._corpus.counts.nnz // (MAX_ENTRIES * len(self.workers.devices)))
         per_window = -(-max(len(settings.rates), least) // len(self.windows))
         steps = _steps(settings.rates, per_window * len(self.windows), objective.word_scale)
-        rule = jax.device_put(self._rule(settings, objective, self._state), self.workers.lead)
-        rules = None
+        rule, rules = self._rule(settings, objective), None
         for number, window in enumerate(self.windows):
             shuffled = [_shuffle(loaded, per_window, rng) for loaded in window]
             for batch in range(per_window):
@@ -171,18 +170,20 @@ class Fitter:
         arguments = self._state, self.workers.collect(self._parts), step, self._constants
         self._state = global_step(self.workers.lead, *arguments, **self._programs)
 
-    def _rule(self, settings: Pass, objective: Objective, state: Globals) -> Rule:
-        """The rule of a pass, with λ in the place of its tables."""
-        warm_up = settings.warm_up
-        kind = exact_rule(self.alpha.min(), warm_up or objective.point)
-        alpha, multiple = warm_up_rule(self.alpha, self._corpus) if warm_up else (self.alpha, 0)
-        alpha = shards.padded(alpha, self._shape[1:], fill=1)
-        even = shards.padded(np.full(self._num_topics, 1 / self._num_topics), alpha.shape)
-        tables = state.concentration, state.concentration, self._constants.active
-        numbers = multiple, 1 / objective.z, objective.doc_scale
-        leave_out, power, scale = map(np.float32, numbers)
-        points = np.int32(ALWAYS * (warm_up or objective.point))
-        return kind(*tables, alpha, even, leave_out, power, scale, points, settings.refinement)
+    def _rule(self, settings: Pass, objective: Objective) -> Rule:
+        """The rule of a pass, without its tables."""
+        warm_up, point = settings.warm_up, settings.warm_up or objective.point
+        alpha, leave_out = warm_up_rule(self.alpha, self._corpus) if warm_up else (self.alpha, 0)
+        return exact_rule(self.alpha.min(), point).of(
+            self.workers.lead,
+            self._shape,
+            alpha,
+            settings.refinement,
+            point_iterations=ALWAYS * point,
+            leave_out=leave_out,
+            word_power=1 / objective.z,
+            doc_scale=objective.doc_scale,
+        )
 
     def _rules(self, rule: Rule, settings: Pass, objective: Objective) -> list[Rule]:
         """`rule` with the tables of the current λ, for each worker."""

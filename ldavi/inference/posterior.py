@@ -126,19 +126,10 @@ class Topics:
         return self._rule(refinement, POINT_ITERATIONS if self.variational else ALWAYS)
 
     def _rule(self, refinement: Refinement, points: int, given: np.ndarray | None = None) -> Rule:
-        """A rule with only the shapes of its tables, which is enough to start compiling.
-
-        With γ `given`, it has no prior, so that n stands for γ.
-        """
-        active = shards.padded(np.ones_like(self.alpha), self._shape[1:])
-        prior = shards.padded(self.alpha * (given is None), active.shape, fill=1)
-        numbers = np.float32(0), np.float32(1), np.float32(1), np.int32(points)
-        rest = active, prior, active / active.sum(), *numbers, refinement
+        """A rule without its tables. With γ `given`, it has no prior, so that n stands for γ."""
         least = self.alpha.min() if given is None else given.min(initial=np.inf)
-        table = jax.ShapeDtypeStruct(self._shape, np.float32)
-        return exact_rule(least, points == ALWAYS)(
-            table, table, *jax.device_put(rest, self._device)
-        )
+        kind, prior = exact_rule(least, points == ALWAYS), self.alpha * (given is None)
+        return kind.of(self._device, self._shape, prior, refinement, points)
 
     def _with_tables(self, rule: Rule) -> Rule:
         return rule._replace(weights=self._tables[0], log_weights=self._tables[1])

@@ -8,10 +8,12 @@ is always topics, so one function serves one tile and a whole array of them alik
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
+import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array, lax
 
+from ldavi.inference import shards
 from ldavi.inference.special import digamma, exp_digamma
 
 FLOOR = 1e-28  # of a document's factors, so that no token vanishes
@@ -67,7 +69,7 @@ class Rule(NamedTuple):
     A warm-up step iterates EM, r ∝ (λ / Σλ) (α + n), and then votes with a multiple of r taken off
     n. A token then cannot vote for its own topic, so early choices do not freeze. This is the
     document side of CVB0 (Asuncion et al. 2009), with r worked out afresh instead of stored.
-    Correcting λ too gives worse held-out scores, and correcting every iteration none better.
+    Correcting λ too gives worse held-out scores, and correcting every iteration is slower.
     """
 
     weights: Any
@@ -86,6 +88,26 @@ class Rule(NamedTuple):
     point_iterations: Any
     """So many first iterations take γ for exp(digamma(γ)), which is EM."""
     refinement: Refinement
+
+    @classmethod
+    def of(
+        cls,
+        device: Any,
+        shape: tuple[int, int],
+        alpha: np.ndarray,
+        refinement: Refinement,
+        point_iterations: int,
+        leave_out: float = 0,
+        word_power: float = 1,
+        doc_scale: float = 1,
+    ) -> "Rule":
+        """A rule with only the padded `shape` of its tables, which is enough to start compiling."""
+        active = shards.padded(np.ones(len(alpha)), shape[1:])
+        vectors = active, shards.padded(alpha, shape[1:], fill=1), active / len(alpha)
+        numbers = np.float32(leave_out), np.float32(word_power), np.float32(doc_scale)
+        rest = jax.device_put((*vectors, *numbers, np.int32(point_iterations), refinement), device)
+        table = jax.ShapeDtypeStruct(shape, np.float32)
+        return cls(table, table, *rest)
 
     def mix(self, n: Array, iteration: Array) -> Array:
         gamma = self.alpha + self.doc_scale * n

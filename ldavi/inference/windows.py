@@ -94,14 +94,18 @@ class Windows:
         self._spans = [dealt[start : start + width] for start in starts]
         self._room = shards.room(*np.max([shards.size(indptr, s) for s in dealt], 0).tolist())
         self._resident: list[Loaded] = []
-        self._unloaded: list[Loaded] = []  # whose shards need no second packing
+        self._packed: list[Loaded] = []  # the one window without its n, once it has been loaded
 
     def __len__(self) -> int:
         return len(self._spans)
 
     def __iter__(self) -> Iterator[list[Loaded]]:
         if len(self) == 1:
-            self._resident = self._resident or self._load(0)
+            if not self._resident:
+                self._resident = self._load(0)
+                self._packed = [
+                    replace(each, local=Local(None, None, None)) for each in self._resident
+                ]
             yield self._resident
             return
         with ThreadPoolExecutor(1) as prefetcher:
@@ -116,13 +120,13 @@ class Windows:
     def unload(self) -> np.ndarray:
         """`doc_counts`, up to date for this process's documents. Changes to it take effect."""
         in_parallel(self._keep, self._resident)
-        self._resident, self._unloaded = [], self._shards()
+        self._resident = []
         return self._doc_counts
 
     def reading(self, doc_counts: np.ndarray) -> "Windows":
         """The same windows, starting from another table, which they leave as it is."""
         other = copy(self)
-        other._resident, other._unloaded = [], self._shards()
+        other._resident = []
         other._doc_counts = doc_counts.view()
         other._doc_counts.flags.writeable = False
         return other
@@ -146,12 +150,6 @@ class Windows:
         for device in set(self._workers.devices):
             devices.driver(device).prepare(device, rule, shard, order, span, local)
 
-    def _shards(self) -> list[Loaded]:
-        """The one window, if it has been loaded, without its n."""
-        return [
-            replace(each, local=Local(None, None, None)) for each in self._resident
-        ] or self._unloaded
-
     def _shard_bytes(self) -> int:
         if self._workers.device_bytes:
             return min(self._workers.device_bytes // 16, DEVICE_BYTES)
@@ -159,8 +157,8 @@ class Windows:
 
     def _load(self, number: int) -> list[Loaded]:
         def one(worker: int, device: Any) -> Loaded:
-            if self._unloaded:
-                old = self._unloaded[worker]
+            if self._packed:
+                old = self._packed[worker]
                 loaded = replace(old, local=_local(self._doc_counts[old.rows], self._room[0]))
             else:
                 spans = self._spans[number][worker]
