@@ -121,7 +121,7 @@ class Loop:
         return alpha, eta
 
     def _objective(self, number: int) -> Objective:
-        exact = number - sum(planned.warm_up for planned in self.plan)
+        exact = number - sum(planned.warm_up for planned in self.plan[: number + 1])
         return Objective() if exact < 0 else self.objectives[min(exact, len(self.objectives) - 1)]
 
     def _converged(self) -> bool:

@@ -1,7 +1,6 @@
 """Where a fit starts: from a model, from a table, or from a short search with spare topics."""
 
 from collections.abc import Mapping
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -55,15 +54,29 @@ class Start:
         common = eta.min(0) if self._seeded else eta
         fitter.set_priors(np.full(num_topics, alpha[0]), common)
         fitter.set_concentration(self._shared_out(num_topics, common, rng))
-        for number, planned in enumerate(self.search, -len(self.search)):
-            for _ in fitter.sweep(planned, Objective(), rng, partial(report, number)):
-                pass
-        counts = np.maximum(fitter.concentration() - common.astype(np.float32), 1e-20)
+        counts = self._searched(fitter, common.astype(np.float32), rng, report)
         fitter.set_priors(alpha, eta)
-        counts = spares.merge(counts, len(alpha))
         if self._seeded:
             counts = _matched(counts, eta > common)
         return fitter.set_concentration(counts + eta.astype(np.float32))
+
+    def _searched(
+        self, fitter: Fitter, eta: np.ndarray, rng: np.random.Generator, report: Report
+    ) -> np.ndarray:
+        """Each topic's word counts after the search, with the spares merged away."""
+
+        def merged() -> np.ndarray:
+            counts = np.maximum(fitter.concentration() - eta, 1e-20)
+            return spares.merge(counts, len(self._priors.alpha))
+
+        turns = schedule.turns(self.search)
+        for number, planned in enumerate(self.search):
+            for done in fitter.sweep(planned, Objective(), rng):
+                report(number - len(self.search), done)
+                if turns and number + done >= turns[0]:
+                    del turns[0]
+                    fitter.set_concentration(spares.split(merged(), len(fitter.alpha), rng) + eta)
+        return merged()
 
     def _fill(self, n: np.ndarray) -> None:
         """Take up a model's own documents where it left them, or else share their tokens evenly."""

@@ -72,7 +72,7 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         )
 
     moving = in_step & (rule.refinement.most > 0)
-    n = jnp.where(in_step, rule.refinement.first(local.doc_counts, rule.even), local.doc_counts)
+    n = jnp.where(in_step, rule.first(local.doc_counts), local.doc_counts)
     *_, n, reached = lax.while_loop(unsettled, refine, (jnp.int32(0), moving, n, n))
     if local.word_counts is None:
         return local._replace(doc_counts=reached)

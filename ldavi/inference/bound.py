@@ -34,7 +34,7 @@ class Sums(NamedTuple):
     digamma_rise: Any
     """ψ(c) - ψ(a). With `soft`, n < 1 is read as the chance of one token, which gives n / a.
 
-    It is left at 0 where `soft` is None.
+    Only learned priors need it, so it is left at 0 unless `rises` are asked for.
     """
 
 
@@ -61,9 +61,16 @@ class Side(NamedTuple):
 
 
 def _block_sums(
-    counts: Array, prior: Array, scale: Array, soft: Any, num_rows: Array, by_row: bool
+    counts: Array,
+    prior: Array,
+    scale: Array,
+    soft: Array,
+    num_rows: Array,
+    *,
+    by_row: bool,
+    rises: bool,
 ) -> tuple[Array, ...]:
-    """`Sums`, without the last where `soft` is None."""
+    """`Sums`, without the last unless `rises`."""
 
     def total(function: Callable[[Array, Array], tuple[Array, ...]], number: int) -> Any:
         def add(index: Array, totals: tuple[Array, ...]) -> tuple[Array, ...]:
@@ -72,7 +79,7 @@ def _block_sums(
 
         if by_row:
             zeros = (jnp.zeros(counts.shape[1], jnp.float32),) * number
-            return as_one_function(lambda: lax.fori_loop(0, num_rows, add, zeros))
+            return lax.fori_loop(0, num_rows, add, zeros)
         real = jnp.arange(len(counts))[:, None] < num_rows
         return tuple(term.sum(0, where=real) for term in function(scale * counts, prior))
 
@@ -86,15 +93,18 @@ def _block_sums(
         exact = special.digamma(a + n) - special.digamma(a)
         return (jnp.where((n == 0) | (soft & (n < 1)), n / a, exact),)
 
-    # In one loop, these would be too many operations for jax 0.12 to emit whole.
-    return total(bound, 2) + total(entropy, 2) + (() if soft is None else total(rise, 1))
+    def totals() -> tuple[Array, ...]:
+        # In one loop, these would be too many operations for jax 0.12 to emit whole.
+        return total(bound, 2) + total(entropy, 2) + (total(rise, 1) if rises else ())
+
+    return as_one_function(totals) if by_row else totals()
 
 
 block_sums = Program(_block_sums, whole=True)
 
 
 def over_entries(
-    device: Any, counts: Any, prior: Any, scale: float, soft: np.bool_ | None, rows: slice
+    device: Any, counts: Any, prior: Any, scale: float, rows: slice, *, soft: bool, rises: bool
 ) -> np.ndarray:
     """`Sums` for each topic, of `scale` times some rows of a padded table, as (5, topics).
 
@@ -103,12 +113,15 @@ def over_entries(
     step, by_row = len(counts), programs.loops_on(device)
     if by_row:
         counts, prior, step = np.asarray(counts), np.asarray(prior), BLOCK
-    total = np.zeros((len(Sums._fields), counts.shape[1]))
-    for start in range(rows.start, rows.stop, step):
+
+    def dispatch(start: int) -> tuple[Array, ...]:
         block = slice(start, start + step)
         tables = counts[block], prior[block] if len(prior) > 1 else prior
-        numbers = np.float32(scale), soft, np.int32(min(rows.stop - start, step))
-        sums = block_sums(device, *tables, *numbers, by_row=by_row)
+        numbers = np.float32(scale), np.bool_(soft), np.int32(min(rows.stop - start, step))
+        return block_sums(device, *tables, *numbers, by_row=by_row, rises=rises)
+
+    total = np.zeros((len(Sums._fields), counts.shape[1]))
+    for sums in list(map(dispatch, range(rows.start, rows.stop, step))):  # wait only at the end
         total[: len(sums)] += sums
     return total
 
@@ -123,8 +136,9 @@ def over_totals(counts: np.ndarray, prior: np.ndarray, repeats: np.ndarray | int
     return Sums(*(repeats * term for term in terms))
 
 
-def prepare(device: Any, num_topics: int, soft: np.bool_ | None) -> None:
+def prepare(device: Any, num_topics: int, rises: bool) -> None:
     """Start compiling the usual program of `over_entries`."""
     block = np.empty((BLOCK, num_topics), np.float32)
-    numbers = np.float32(1), soft, np.int32(1)
-    block_sums.prepare(device, block, block[:1], *numbers, by_row=programs.loops_on(device))
+    numbers = np.float32(1), np.True_, np.int32(1)
+    by_row = programs.loops_on(device)
+    block_sums.prepare(device, block, block[:1], *numbers, by_row=by_row, rises=rises)

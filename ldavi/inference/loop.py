@@ -27,7 +27,8 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
 
 def _documents(rule: Rule, shard: Shard, order: Array, span: Array, local: Local) -> Local:
     def visit(position: Array, local: Local) -> Local:
-        return _document(rule, shard, row(order, position), local)
+        # A function of its own, or jax 0.12 runs a loop over many documents op by op.
+        return as_one_function(lambda: _document(rule, shard, row(order, position), local))
 
     if local.word_counts is not None:
         local = local._replace(word_counts=jnp.zeros_like(local.word_counts))
@@ -76,14 +77,14 @@ def _document(rule: Rule, shard: Shard, doc: Array, local: Local) -> Local:
 
         return lax.fori_loop(start, jnp.minimum(start + TILE, last), add, totals)
 
-    n = rule.refinement.first(row(local.doc_counts, doc), rule.even)
+    n = rule.first(row(local.doc_counts, doc))
     start = rule.refinement.most > 0, jnp.int32(0), n, n
     *_, n, reached = lax.while_loop(lambda carry: carry[0], refine, start)
     if local.word_counts is None:
         return local._replace(doc_counts=_put(local.doc_counts, doc, reached))
     vote = rule.vote(n)
     word_counts, n, entropy, likelihood = sweep(record, (local.word_counts, zero, zero, zero))
-    scores = jnp.where(jnp.arange(2) == 0, entropy.sum(), likelihood.sum())
+    scores = jnp.where(jnp.arange(2) == 0, rule.total(entropy), rule.total(likelihood))
     return Local(_put(local.doc_counts, doc, n), _put(local.doc_scores, doc, scores), word_counts)
 
 

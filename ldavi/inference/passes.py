@@ -16,7 +16,7 @@ from ldavi.inference.devices import Workers, in_parallel
 from ldavi.inference.natural import natural_step
 from ldavi.inference.objective import Objective, Outcome
 from ldavi.inference.programs import Program
-from ldavi.inference.rules import ALWAYS, LogRule, Rule, exact_rule
+from ldavi.inference.rules import ALWAYS, LogRule, Refinement, Rule, exact_rule
 from ldavi.inference.schedule import Pass, warm_up_rule
 from ldavi.inference.windows import Loaded, Windows, doc_table
 
@@ -92,18 +92,22 @@ class Fitter:
             np.float32(eta.min() * self._num_words),
         )
         self._constants = jax.device_put(constants, self.workers.lead)
+        self._made: dict[Any, Rule] = {}
 
     def compile(self, passes: list[Pass], objective: Objective) -> None:
-        """Start compiling all that these passes need, the most urgent first."""
+        """Start compiling all that these passes need.
+
+        The local step takes longest to trace, so XLA is first given something else to work on.
+        """
         lead, constants = self.workers.lead, self._constants
         table = jax.ShapeDtypeStruct(self._shape, np.float32)
         state = Globals(table, table, constants.alpha, constants.alpha)
         parts = (table,) * (1 if self.workers.spread else len(self.workers.devices))
+        bound.prepare(lead, self._shape[1], self._learning)
         for settings in passes:
             self.windows.prepare(self._rule(settings, objective))
         step = np.zeros(4, np.float32)
         global_step.prepare(lead, state, parts, step, constants, **self._programs)
-        bound.prepare(lead, self._shape[1], self._soft(True))
         topics.prepare(lead, self._shape)
 
     def set_concentration(self, concentration: np.ndarray) -> None:
@@ -114,9 +118,13 @@ class Fitter:
         self._step(np.zeros(4, np.float32))  # a step of no length, which sums λ
 
     def sweep(
-        self, settings: Pass, objective: Objective, rng: np.random.Generator, tick: Tick
-    ) -> Iterator[list[Loaded]]:
-        """Make one pass, yielding each window when it is done."""
+        self,
+        settings: Pass,
+        objective: Objective,
+        rng: np.random.Generator,
+        finish: Callable[[list[Loaded]], Any] = lambda window: None,
+    ) -> Iterator[float]:
+        """Make one pass, yielding the share done after each step. Each window goes to `finish`."""
         least = -(-self._corpus.counts.nnz // (MAX_ENTRIES * len(self.workers.devices)))
         per_window = -(-max(len(settings.rates), least) // len(self.windows))
         steps = _steps(settings.rates, per_window * len(self.windows), objective.word_scale)
@@ -129,17 +137,20 @@ class Fitter:
                 work = [(order, edges[batch : batch + 2]) for order, edges in shuffled]
                 self._parts = in_parallel(Loaded.step, window, rules, self._parts, work)
                 self._step(next(steps))
-                tick((number + (batch + 1) / per_window) / len(self.windows))
-            yield window
+                yield (number + (batch + 1) / per_window) / len(self.windows)
+            finish(window)
 
     def run(
         self, settings: Pass, objective: Objective, rng: np.random.Generator, tick: Tick
     ) -> Outcome:
         """Make one pass, and sum up the bound."""
-        doc_sums = partial(self._doc_sums, objective.doc_scale, self._soft(settings.warm_up))
-        windows = self.sweep(settings, objective, rng, tick)
-        sums = np.sum([part for window in windows for part in in_parallel(doc_sums, window)], 0)
-        return self._outcome(self.workers.gather(sums).sum(0), objective)
+        doc_sums = partial(self._doc_sums, objective.doc_scale, settings.warm_up)
+        sums: list[np.ndarray] = []
+        for done in self.sweep(
+            settings, objective, rng, lambda window: sums.extend(in_parallel(doc_sums, window))
+        ):
+            tick(done)
+        return self._outcome(self.workers.gather(np.sum(sums, 0)).sum(0), objective)
 
     def doc_counts(self) -> np.ndarray:
         """n, (docs, topics), from every process."""
@@ -171,14 +182,20 @@ class Fitter:
         self._state = global_step(self.workers.lead, *arguments, **self._programs)
 
     def _rule(self, settings: Pass, objective: Objective) -> Rule:
-        """The rule of a pass, without its tables."""
-        warm_up, point = settings.warm_up, settings.warm_up or objective.point
+        """The rule of a pass, without its tables. Most passes repeat the one before."""
+        key = settings.warm_up, settings.refinement, objective
+        if key not in self._made:
+            self._made[key] = self._new_rule(*key)
+        return self._made[key]
+
+    def _new_rule(self, warm_up: bool, refinement: Refinement, objective: Objective) -> Rule:
+        point = warm_up or objective.point
         alpha, leave_out = warm_up_rule(self.alpha, self._corpus) if warm_up else (self.alpha, 0)
         return exact_rule(self.alpha.min(), point).of(
             self.workers.lead,
             self._shape,
             alpha,
-            settings.refinement,
+            refinement,
             point_iterations=ALWAYS * point,
             leave_out=leave_out,
             word_power=1 / objective.z,
@@ -199,22 +216,19 @@ class Fitter:
             return [jax.device_put(rule, device) for device in self.workers.devices]
         return [rule] * len(self.workers.devices)
 
-    def _soft(self, warm_up: bool) -> np.bool_ | None:
-        """The `soft` of `bound.over_entries`. Only a learned prior needs the sum that it is for."""
-        return np.bool_(warm_up) if self._learning else None
-
-    def _doc_sums(self, scale: float, soft: Any, loaded: Loaded) -> np.ndarray:
+    def _doc_sums(self, scale: float, soft: bool, loaded: Loaded) -> np.ndarray:
         """`bound.Sums` of a shard's documents, with their H[q(z)] in a last row."""
         prior, rows = np.asarray(self._constants.alpha)[None], slice(0, len(loaded.rows))
-        sums = bound.over_entries(loaded.device, loaded.local.doc_counts, prior, scale, soft, rows)
+        arguments = loaded.device, loaded.local.doc_counts, prior, scale, rows
+        sums = bound.over_entries(*arguments, soft=soft, rises=self._learning)
         entropy = np.asarray(loaded.local.doc_scores)[:, 0].sum(dtype=float)
         return np.vstack([sums, np.full(self._shape[1], entropy)])
 
     def _outcome(self, doc_sums: np.ndarray, objective: Objective) -> Outcome:
         lead, real = self.workers.lead, slice(self._num_topics)
-        tables = self._state.word_counts, self._constants.eta
+        arguments = lead, self._state.word_counts, self._constants.eta, objective.word_scale
         threads = self.workers.devices.count(lead)
-        work = partial(bound.over_entries, lead, *tables, objective.word_scale, self._soft(False))
+        work = partial(bound.over_entries, *arguments, soft=False, rises=self._learning)
         words = bound.Sums(
             *np.sum(in_parallel(work, shards.split(self._num_words, threads)), 0)[:, real]
         )

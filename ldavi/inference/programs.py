@@ -53,18 +53,21 @@ class Program:
     def __init__(self, function: Callable[..., Any], whole: bool = False, **options: Any) -> None:
         self._function, self._whole, self._options = function, whole, options
         self._compiled: OrderedDict[Any, Future[Any]] = OrderedDict()
-        self._lock = threading.Lock()
 
     def prepare(self, device: Any, *args: Any, **static: Any) -> Future[Any]:
-        """Start compiling for arguments of these shapes and types on `device`."""
+        """Start compiling for arguments of these shapes and types on `device`.
+
+        Tracing holds the GIL, so the caller does it, and only XLA's work goes to another thread.
+        """
         if _first_process() != os.getpid():  # JAX's threads are gone, and it would wait for ever
             raise RuntimeError('JAX cannot run in a forked process: start processes by "spawn"')
         leaves, tree = jax.tree.flatten(args)
         types = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
         key = device, tree, types, *static.items()
-        with self._lock:
+        with _tracing:
             if key not in self._compiled:
-                self._compiled[key] = _compiler.submit(self._compile, device, tree, types, static)
+                lowered = self._lower(device, tree, types, static)
+                self._compiled[key] = _compiler.submit(self._compile, device, lowered)
                 if len(self._compiled) > MAX_KEPT:
                     self._compiled.popitem(last=False)
             self._compiled.move_to_end(key)
@@ -73,12 +76,12 @@ class Program:
     def __call__(self, device: Any, *args: Any, **static: Any) -> Any:
         return self.prepare(device, *args, **static).result()(*args)
 
-    def _compile(self, device: Any, tree: Any, types: Any, static: dict[str, Any]) -> Any:
+    def _lower(self, device: Any, tree: Any, types: Any, static: dict[str, Any]) -> Any:
         sharding = jax.sharding.make_single_device_sharding(device)
         args = tree.unflatten(jax.ShapeDtypeStruct(*each, sharding=sharding) for each in types)
-        function = partial(self._function, **static)
-        with _tracing:
-            lowered = jax.jit(function, **self._options).lower(*args)
+        return jax.jit(partial(self._function, **static), **self._options).lower(*args)
+
+    def _compile(self, device: Any, lowered: Any) -> Any:
         if device.platform == "cpu":
             with suppress(jax.errors.JaxRuntimeError):  # raised for an option that XLA has dropped
                 return lowered.compile(CPU_OPTIONS | (WHOLE_OPTIONS if self._whole else {}))

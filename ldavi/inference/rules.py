@@ -47,9 +47,6 @@ class Refinement(NamedTuple):
         counts = np.int32(least), np.int32(most)
         return cls(np.bool_(restart), np.float32(overshoot), *counts, np.float32(tolerance))
 
-    def first(self, n: Array, even: Array) -> Array:
-        return jnp.where(self.restart, even * _total(n), n)
-
     def next(self, n: Array, target: Array) -> Array:
         return jnp.maximum(target + self.overshoot * (target - n), 0.3 * target)
 
@@ -79,8 +76,10 @@ class Rule(NamedTuple):
     scale: Any
     """(topics,): 1 / Σλ in the warm-up and 1 in exact steps, and 0 in padding."""
     alpha: Any
+    active: Any
+    """(topics,): 1, and 0 in padding."""
     even: Any
-    """(topics,): 1 / K, and 0 in padding."""
+    """1 / K."""
     leave_out: Any
     """That multiple, at least 1, or 0 in exact steps."""
     word_power: Any
@@ -103,11 +102,26 @@ class Rule(NamedTuple):
     ) -> "Rule":
         """A rule with only the padded `shape` of its tables, which is enough to start compiling."""
         active = shards.padded(np.ones(len(alpha)), shape[1:])
-        vectors = active, shards.padded(alpha, shape[1:], fill=1), active / len(alpha)
+        vectors = (
+            active,
+            shards.padded(alpha, shape[1:], fill=1),
+            active,
+            np.float32(1 / len(alpha)),
+        )
         numbers = np.float32(leave_out), np.float32(word_power), np.float32(doc_scale)
         rest = jax.device_put((*vectors, *numbers, np.int32(point_iterations), refinement), device)
         table = jax.ShapeDtypeStruct(shape, np.float32)
         return cls(table, table, *rest)
+
+    def total(self, x: Array) -> Array:
+        """The sum over topics. LLVM unrolls a plain one into scalar additions, but not this."""
+        return _total(x * self.active)
+
+    def first(self, n: Array) -> Array:
+        return jnp.where(self.refinement.restart, self.even * self.total(n) * self.active, n)
+
+    def normalised(self, x: Array) -> Array:
+        return x * (1 / self.total(x))
 
     def mix(self, n: Array, iteration: Array) -> Array:
         gamma = self.alpha + self.doc_scale * n
@@ -128,7 +142,7 @@ class Rule(NamedTuple):
         def assign(words: Array, counts: Array) -> Array:
             weights = row(self.weights, words)
             own = weights * own_weight * (jnp.minimum(counts, 1) / _total(weights * mix))
-            return _normalised(weights * jnp.maximum(mix - own, least))
+            return self.normalised(weights * jnp.maximum(mix - own, least))
 
         return assign
 
@@ -144,7 +158,7 @@ class LogRule(Rule):
 
         def assign(words: Array, counts: Array) -> Array:
             logits = self.word_power * row(self.log_weights, words) + log_mix
-            return _normalised(jnp.exp(logits - logits.max(-1, keepdims=True)))
+            return self.normalised(jnp.exp(logits - logits.max(-1, keepdims=True)))
 
         return assign
 
@@ -168,7 +182,3 @@ def row(table: Array, index: Array) -> Array:
 
 def _total(x: Array) -> Array:
     return x.sum(-1, keepdims=True)
-
-
-def _normalised(x: Array) -> Array:
-    return x * (1 / _total(x))

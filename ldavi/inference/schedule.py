@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator
-from itertools import count
+from itertools import count, repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ MOST_BATCHES = 200
 # At these efforts: the search's share of the passes, and the power of time with which the rate
 # falls. Extra passes do most for coherence while the rate is high and there are spare topics.
 EFFORTS, SEARCH_SHARES, COOLING = (1, 8), (0.3, 0.6), (2, 8)
+STEPS_PER_ROUND, MOST_ROUNDS = 40, 3  # of the search; topics take about that long to form
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
 DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
 FORGETTING = 0.55  # κ
@@ -72,6 +73,12 @@ def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[
     return plan[:search], plan[search:]
 
 
+def turns(search: list[Pass]) -> list[float]:
+    """When, in passes, a long search merges its spare topics and makes new ones."""
+    rounds = min(sum(len(each.rates) for each in search) // STEPS_PER_ROUND, MOST_ROUNDS)
+    return [len(search) * turn / rounds for turn in range(1, rounds)]
+
+
 def warm_up_rule(alpha: np.ndarray, corpus: Corpus) -> tuple[np.ndarray, float]:
     """The warm-up's α and `Rule.leave_out`, both small enough for a document to outweigh them.
 
@@ -90,11 +97,11 @@ def exact(method: str, size: Size) -> Iterator[Pass]:
     With no warm-up, early passes refine each document only a little: one that settles while the
     topics are still random never recovers.
     """
+    if method == "default":
+        yield from repeat(Pass(False, Refinement.of(3, SETTLED)))
     batches = min(size.batches, max(size.docs // SVI_DOCS_PER_BATCH, 1))
     for number in count(1):
-        if method == "default":
-            yield Pass(False, Refinement.of(3, SETTLED))
-        elif method == "svi":  # step t has size t^-κ (Hoffman et al. 2013)
+        if method == "svi":  # step t has size t^-κ (Hoffman et al. 2013)
             steps = np.arange((number - 1) * batches, number * batches) + 1
             refinement = Refinement.of(5 * number, SETTLED, restart=True)
             yield Pass(False, refinement, tuple(steps**-FORGETTING))

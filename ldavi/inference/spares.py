@@ -26,3 +26,15 @@ def merge(counts: np.ndarray, num_topics: int) -> np.ndarray:
     distances = squareform(np.maximum(1 - overlap / np.outer(sizes, sizes), 0), checks=False)
     groups = hierarchy.cut_tree(hierarchy.linkage(distances, "average"), num_topics).ravel()
     return np.array([counts[groups == group].sum(0) for group in range(num_topics)])
+
+
+def split(counts: np.ndarray, num_topics: int, rng: np.random.Generator) -> np.ndarray:
+    """Cut the largest rows of (topics, words) in two, at random, until there are that many.
+
+    A blend of two real topics is large, and its halves drift apart. Other halves merge again.
+    """
+    largest = np.argsort(-counts.sum(1))[: num_topics - len(counts)]
+    halves = counts[largest] * rng.random((len(largest), counts.shape[1]), np.float32)
+    result = np.vstack([counts, halves])
+    result[largest] -= halves
+    return result

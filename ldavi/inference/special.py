@@ -61,6 +61,7 @@ def _shift_factor(x: Array) -> Array:
     return (x * u) * ((x + 1) * u) * ((x + 2) * u)
 
 
+@jax.jit
 def _digamma_rest(x: Array) -> Array:
     """ψ(x) - log(x + SHIFT), by the recurrence and the asymptotic series (DLMF 5.5.2, 5.11.2)."""
     u = 1 / (x + SHIFT)
