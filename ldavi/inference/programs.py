@@ -24,8 +24,8 @@ except ImportError:
 CPU_OPTIONS: dict[str, Any] = {
     # This pass turns a sum over topics into scalar additions, which doubles the cost of a pass.
     "xla_disable_hlo_passes": "tree_reduction_rewriter",
-    # Level 3 unrolls the loops over topics before it can vectorise them.
-    "xla_backend_optimization_level": 2,
+    # Level 2 is no faster to run, and level 3 unrolls the loops over topics instead of vectorising.
+    "xla_backend_optimization_level": 1,
     "xla_cpu_prefer_vector_width": 512,
     "xla_cpu_enable_fast_min_max": True,
 }
@@ -34,7 +34,8 @@ WHOLE_OPTIONS = {
     "xla_cpu_experimental_ynn_fusion_type": "",
     "xla_disable_hlo_passes": CPU_OPTIONS["xla_disable_hlo_passes"]
     + ",cpu-parallel-task-assigner"
-    + ",while-loop-invariant-code-motion",  # it only makes more functions to compile
+    # These only make more functions to compile.
+    + ",while-loop-invariant-code-motion,small-while-loop-hoisting",
 }
 MAX_KEPT = 64  # compiled shapes of each program
 
