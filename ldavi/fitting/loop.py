@@ -99,8 +99,8 @@ class Loop:
         number = len(self.rows)
         planned, objective = self.plan[number], self._objective(number)
         rng = np.random.default_rng([self.settings["seed"], number + 1])
-        outcome = self.fitter.run(planned, objective, rng, partial(report, number))
         with np.errstate(all="ignore"):
+            outcome = self.fitter.run(planned, objective, rng, partial(report, number))
             row = outcome.figures(objective)
         if not math.isfinite(row["objective"]):
             raise NonFiniteError(

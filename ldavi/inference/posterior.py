@@ -17,7 +17,7 @@ from ldavi.inference.windows import Loaded, Windows
 
 FEW_DOCS = 8  # so few skip the machinery of windows and threads
 POINT_ITERATIONS = 2
-SETTLED_BY_TOPIC, MOST_SETTLED = 2e-5, 1e-3  # the share of a document's tokens that still moves
+SETTLED_BY_TOPIC, MOST_SETTLED = 5e-5, 3e-3  # the share of a document's tokens that still moves
 TINY = 1e-30  # stands for a probability of 0 in another tool's table
 
 

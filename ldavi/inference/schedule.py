@@ -98,7 +98,7 @@ def exact(method: str, size: Size) -> Iterator[Pass]:
     topics are still random never recovers.
     """
     if method == "default":
-        yield from repeat(Pass(False, Refinement.of(3, SETTLED)))
+        yield from repeat(Pass(False, Refinement.of(2, SETTLED)))
     batches = min(size.batches, max(size.docs // SVI_DOCS_PER_BATCH, 1))
     for number in count(1):
         if method == "svi":  # step t has size t^-κ (Hoffman et al. 2013)

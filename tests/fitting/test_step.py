@@ -10,7 +10,7 @@ from scipy import special as exact
 
 import ldavi
 from ldavi import model as lda
-from ldavi.inference import devices, loop, programs, rules, schedule, shards, special
+from ldavi.inference import devices, loop, programs, rules, schedule, shards, spares, special
 from ldavi.inference.natural import natural_step
 
 
@@ -163,3 +163,12 @@ def test_dealing_gives_every_document_to_one_shard():
         dealt = shards.deal(np.append(0, sizes.cumsum()), rng.integers(1, 7))
         rows = np.concatenate([shards.rows(spans) for spans in dealt])
         assert sorted(rows) == list(range(len(sizes)))
+
+
+def test_splitting_keeps_every_count_and_merging_undoes_it():
+    rng = np.random.default_rng(0)
+    counts = (rng.dirichlet(np.full(500, 0.05), 6) * [[1], [9], [2], [8], [3], [4]]).astype("f")
+    parts = spares.split(counts, 8, rng)
+    np.testing.assert_array_equal(parts[[0, 2, 4, 5]], counts[[0, 2, 4, 5]])
+    np.testing.assert_allclose(parts[[1, 3]] + parts[6:], counts[[1, 3]], rtol=1e-6)
+    np.testing.assert_allclose(spares.merge(parts, 6), counts, rtol=1e-6)
