@@ -13,7 +13,7 @@ from jax import Array, lax
 
 from ldavi.inference.programs import as_one_function
 from ldavi.inference.rules import Rule, row
-from ldavi.inference.shards import TILE, Local, Shard
+from ldavi.inference.shards import LANES, TILE, Local, Shard
 from ldavi.inference.special import log
 
 
@@ -53,8 +53,10 @@ def _document(rule: Rule, shard: Shard, doc: Array, local: Local) -> Local:
 
         def add(start: Array, support: Array) -> Array:
             words, counts = _tile(shard, start)
-            real = lax.iota(jnp.int32, TILE)[:, None] < last - start
-            return support + rule.support(mix, words, jnp.where(real, counts, 0))
+            counts = jnp.where(lax.iota(jnp.int32, TILE)[:, None] < last - start, counts, 0)
+            if local.word_counts is not None:
+                counts += _prefetch(local.word_counts, words)
+            return support + rule.support(mix, words, counts)
 
         new = mix * sweep(add, zero)
         unsettled = rule.refinement.unsettled(iteration + 1, n, new)[0]
@@ -94,6 +96,11 @@ def _tile(shard: Shard, start: Array) -> tuple[Array, Array]:
         for column in (shard.words, shard.counts)
     )
     return words, counts[:, None]
+
+
+def _prefetch(table: Array, rows: Array) -> Array:
+    """Zeros, got by reading each cache line of these rows, so that their misses overlap."""
+    return 0 * row(table, rows)[:, ::LANES].sum(1, keepdims=True)
 
 
 def _put(table: Array, index: Array, value: Array) -> Array:

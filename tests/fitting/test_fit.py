@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ import reference
 import ldavi
 from ldavi import Corpus, diagnostics
 from ldavi.fitting import ConvergenceWarning
+from ldavi.inference import spares
 
 
 @pytest.mark.parametrize("method", ["default", "svi", "map"])
@@ -252,3 +254,11 @@ def test_topics_stay_alive_when_there_are_many():
     corpus = ldavi.example_corpus().subset(range(1000))
     shares = diagnostics.topic_shares(ldavi.fit(corpus, 200, alpha=0.1, eta=0.01))
     assert (shares < 0.05 / 200).mean() < 0.1
+
+
+def test_a_long_search_makes_new_spares_and_still_finds_every_topic():
+    corpus, truth = ldavi.simulate(2000, 300, 12, 80, seed=0)
+    with mock.patch.object(spares, "split", wraps=spares.split) as split:
+        model = ldavi.fit(corpus, 12, effort=3)
+    assert split.call_count == 2
+    assert reference.match(truth.topic_word, model.topic_word)[1].max() < 0.25
