@@ -10,7 +10,7 @@ import argparse
 from pathlib import Path
 
 import pandas as pd
-from bench import chores, race, scale
+from bench import chores, commands, race, scale
 from bench.contenders import PEERS
 from bench.trial import Trial
 
@@ -25,6 +25,7 @@ JOBS = {
     "coherence": chores.coherence,
     "diagnostics": chores.diagnostics,
     "text": chores.text,
+    "commands": commands.commands,
     "device": scale.device,
     "scale": scale.scale,
 }

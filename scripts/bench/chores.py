@@ -1,15 +1,12 @@
 """The other jobs that users wait for."""
 
-import os
-import subprocess
-import sys
 import tempfile
 import warnings
 
 import numpy as np
 
 import ldavi
-from bench import contenders, race
+from bench import commands, contenders, race
 from bench.trial import ALPHA, ETA, fresh, peak_gigabytes, timed, vectorizer
 
 NEW_DOCS = 20_000
@@ -126,11 +123,7 @@ def text(trial):
         {"job": "CountVectorizer and tomotopy", "seconds": rows[1]["seconds"] + trial.gibbs_seconds}
     )
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, "-m", "ldavi", "fit", trial.path, "--topics", str(trial.topics)]
-        command += [f"--text-column={name}" for name in trial.options.text_column or ()]
-        empty_cache = os.environ | {"JAX_COMPILATION_CACHE_DIR": f"{folder}/cache"}
-        options = {"env": empty_cache, "check": True, "capture_output": True}
-        seconds, _ = timed(subprocess.run, [*command, "--out", f"{folder}/out"], **options)
+        seconds = commands.seconds(folder, "fit", *commands.given(trial), "--topics", trial.topics)
     return [*rows, {"job": "ldavi fit", "seconds": seconds}]
 
 

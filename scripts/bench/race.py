@@ -96,8 +96,10 @@ def fixed_priors(trial):
 
 
 def cores(trial):
-    counts = 1, contenders.CORES
-    return [{"cores": n} | run(trial, "ours", cores=n, seeds=SEEDS)[0] for n in counts]
+    """Medians on one core and on all. They take turns, since a machine's speed drifts."""
+    turns = product(range(5), (1, contenders.CORES))
+    rows = [{"cores": n} | run(trial, "ours", cores=n, seeds=[seed])[0] for seed, n in turns]
+    return pd.DataFrame(rows).groupby("cores").median(numeric_only=True).reset_index()
 
 
 def plot(folder):
