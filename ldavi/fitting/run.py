@@ -99,7 +99,8 @@ def fit(
             saver = checkpoints.Checkpoint(Path(checkpoint), fitter, corpus, given, start.topics)
             loop.rows = saver.restore()
             loop.plan = _plan(corpus, given, _as_traced(start.warm_up, loop.rows))
-        report = stack.enter_context(progress_bar(progress, len(start.search), len(start.warm_up)))
+        warm_up = sum(planned.warm_up for planned in loop.plan)
+        report = stack.enter_context(progress_bar(progress, len(start.search), warm_up))
         if not loop.rows:
             start.apply(fitter, report)
         model = loop.model(loop.until_stopped(report, callback, saver), last=True)

@@ -16,7 +16,7 @@ MOST_BATCHES = 200
 # At these efforts: the search's share of the passes, and the power of time with which the rate
 # falls. Extra passes do most for coherence while the rate is high and there are spare topics.
 EFFORTS, SEARCH_SHARES, COOLING = (1, 8), (0.3, 0.6), (2, 8)
-STEPS_PER_ROUND, MOST_ROUNDS = 40, 3  # of the search; topics take about that long to form
+STEPS_PER_ROUND, MOST_ROUNDS = 40, 8  # of the search; topics take about that long to form
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
 DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
 FORGETTING = 0.55  # κ

@@ -260,5 +260,5 @@ def test_a_long_search_makes_new_spares_and_still_finds_every_topic():
     corpus, truth = ldavi.simulate(2000, 300, 12, 80, seed=0)
     with mock.patch.object(spares, "split", wraps=spares.split) as split:
         model = ldavi.fit(corpus, 12, effort=3)
-    assert split.call_count == 2
+    assert split.call_count > 1
     assert reference.match(truth.topic_word, model.topic_word)[1].max() < 0.25
