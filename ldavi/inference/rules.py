@@ -102,13 +102,8 @@ class Rule(NamedTuple):
     ) -> "Rule":
         """A rule with only the padded `shape` of its tables, which is enough to start compiling."""
         active = shards.padded(np.ones(len(alpha)), shape[1:])
-        vectors = (
-            active,
-            shards.padded(alpha, shape[1:], fill=1),
-            active,
-            np.float32(1 / len(alpha)),
-        )
-        numbers = np.float32(leave_out), np.float32(word_power), np.float32(doc_scale)
+        vectors = active, shards.padded(alpha, shape[1:], fill=1), active
+        numbers = map(np.float32, (1 / len(alpha), leave_out, word_power, doc_scale))
         rest = jax.device_put((*vectors, *numbers, np.int32(point_iterations), refinement), device)
         table = jax.ShapeDtypeStruct(shape, np.float32)
         return cls(table, table, *rest)

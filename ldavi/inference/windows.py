@@ -17,7 +17,7 @@ from ldavi.inference.rules import Rule
 from ldavi.inference.shards import Local, Shard
 
 STORE_BYTES = 16 << 20  # of a worker's shard, when the corpus is on disk
-MEMORY_BYTES = 64 << 20  # and when it is in memory
+MEMORY_BYTES = 64 << 20  # and when it is in memory; a lone worker may take twice that
 DEVICE_BYTES = 4 << 30  # and at most on an accelerator, wherever the corpus is
 
 
@@ -153,7 +153,9 @@ class Windows:
     def _shard_bytes(self) -> int:
         if self._workers.device_bytes:
             return min(self._workers.device_bytes // 16, DEVICE_BYTES)
-        return MEMORY_BYTES if self._corpus.store is None else STORE_BYTES
+        if self._corpus.store is not None:
+            return STORE_BYTES
+        return MEMORY_BYTES * (2 if len(self._workers.devices) == 1 else 1)
 
     def _load(self, number: int) -> list[Loaded]:
         def one(worker: int, device: Any) -> Loaded:
