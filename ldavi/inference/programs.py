@@ -80,7 +80,9 @@ class Program:
     def _lower(self, device: Any, tree: Any, types: Any, static: dict[str, Any]) -> Any:
         sharding = jax.sharding.make_single_device_sharding(device)
         args = tree.unflatten(jax.ShapeDtypeStruct(*each, sharding=sharding) for each in types)
-        return jax.jit(partial(self._function, **static), **self._options).lower(*args)
+        # The caller's own code may have stricter rules.
+        with jax.numpy_rank_promotion("allow"), jax.numpy_dtype_promotion("standard"):
+            return jax.jit(partial(self._function, **static), **self._options).lower(*args)
 
     def _compile(self, device: Any, lowered: Any) -> Any:
         if device.platform == "cpu":

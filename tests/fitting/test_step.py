@@ -156,6 +156,13 @@ def test_results_stand_without_the_speed_hooks(simulated, fitted, monkeypatch):
     np.testing.assert_allclose(model.topic_word, fitted.topic_word, atol=1e-3)
 
 
+def test_a_callers_strict_promotion_rules_change_nothing(simulated, fitted, monkeypatch):
+    monkeypatch.setitem(devices.DRIVERS, "loop", programs.Program(loop.local_step, whole=True))
+    with jax.numpy_rank_promotion("raise"), jax.numpy_dtype_promotion("strict"):
+        model = ldavi.fit(simulated[0], 5, alpha=0.1, eta=0.05)
+    np.testing.assert_allclose(model.topic_word, fitted.topic_word, atol=1e-6)
+
+
 def test_dealing_gives_every_document_to_one_shard():
     rng = np.random.default_rng(0)
     for _ in range(50):
