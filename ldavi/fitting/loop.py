@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,10 @@ class Loop:
     settings: dict[str, Any]
     began: float
     rows: list[dict[str, Any]] = field(default_factory=list)
+
+    @property
+    def warm_up_passes(self) -> int:
+        return len(list(takewhile(lambda planned: planned.warm_up, self.plan)))
 
     def until_stopped(
         self,
@@ -121,7 +126,7 @@ class Loop:
         return alpha, eta
 
     def _objective(self, number: int) -> Objective:
-        exact = number - sum(planned.warm_up for planned in self.plan[: number + 1])
+        exact = number - self.warm_up_passes
         return Objective() if exact < 0 else self.objectives[min(exact, len(self.objectives) - 1)]
 
     def _converged(self) -> bool:

@@ -99,8 +99,7 @@ def fit(
             saver = checkpoints.Checkpoint(Path(checkpoint), fitter, corpus, given, start.topics)
             loop.rows = saver.restore()
             loop.plan = _plan(corpus, given, _as_traced(start.warm_up, loop.rows))
-        warm_up = sum(planned.warm_up for planned in loop.plan)
-        report = stack.enter_context(progress_bar(progress, len(start.search), warm_up))
+        report = stack.enter_context(progress_bar(progress, len(start.search), loop.warm_up_passes))
         if not loop.rows:
             start.apply(fitter, report)
         model = loop.model(loop.until_stopped(report, callback, saver), last=True)
