@@ -12,13 +12,14 @@ from ldavi.inference.rules import Refinement
 
 ONE_BATCH_PASSES = 20  # at an effort of 1; with B minibatches in each, 1 / √B as many will do
 LEAST_LEARNING_PASSES = 10  # a learned α moves once a pass
-MOST_BATCHES = 200
+# With fewer, a document mostly meets its own counts in λ, and a small corpus is merely clustered.
+LEAST_BATCHES, MOST_BATCHES = 8, 200
 # At these efforts: the search's share of the passes, and the power of time with which the rate
 # falls. Extra passes do most for coherence while the rate is high and there are spare topics.
 EFFORTS, SEARCH_SHARES, COOLING = (1, 8), (0.3, 0.6), (2, 8)
 STEPS_PER_ROUND, MOST_ROUNDS = 40, 8  # of the search; topics take about that long to form
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
-DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least
+DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least, unless that leaves too few batches
 FORGETTING = 0.55  # κ
 SETTLED = 5e-4  # the share of a document's tokens that an iteration moves
 
@@ -52,7 +53,7 @@ class Size(NamedTuple):
     @property
     def batches(self) -> int:
         most = min(self.entries // (ENTRIES_PER_WORD * self.words), self.docs // DOCS_PER_BATCH)
-        return int(np.clip(most, 1, MOST_BATCHES))
+        return int(np.clip(most, np.clip(self.docs // 2, 1, LEAST_BATCHES), MOST_BATCHES))
 
 
 def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[Pass], list[Pass]]:

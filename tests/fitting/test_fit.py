@@ -24,6 +24,13 @@ def test_planted_topics_are_recovered(method):
     assert np.abs(model.doc_topic[:, partners] - truth.doc_topic).mean() < 0.03
 
 
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_long_documents_stay_mixed_instead_of_being_clustered(seed):
+    corpus, truth = ldavi.simulate(40, 3000, 8, 400, alpha=0.3, seed=seed)
+    model = ldavi.fit(corpus, 8, seed=seed)
+    assert model.doc_topic.max(1).mean() < truth.doc_topic.max(1).mean() + 0.17
+
+
 def test_the_default_ends_above_cavi_on_real_text():
     corpus = ldavi.example_corpus()
     default, cavi = (ldavi.fit(corpus, 16, method=method) for method in ("default", "cavi"))

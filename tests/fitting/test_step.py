@@ -98,7 +98,8 @@ def test_q_z_is_exact_where_a_document_and_a_word_rule_out_each_others_topics(le
         assert getattr(found, name) == pytest.approx(value, rel=1e-4), name
 
 
-def test_one_warm_up_pass_follows_the_documented_rule(simulated):
+def test_one_warm_up_pass_follows_the_documented_rule(simulated, monkeypatch):
+    monkeypatch.setattr(schedule, "LEAST_BATCHES", 1)
     dense = simulated[0].counts.toarray()[:31]  # too few documents for two minibatches
     dense, alpha, eta = dense / np.arange(1, 32)[:, None] ** 0.5, 0.3, 0.2  # some counts below 1
     lam = 1 + 99 * simulated[1].topic_word
