@@ -34,8 +34,8 @@ WHOLE_OPTIONS = {
     "xla_cpu_experimental_ynn_fusion_type": "",
     "xla_disable_hlo_passes": CPU_OPTIONS["xla_disable_hlo_passes"]
     + ",cpu-parallel-task-assigner"
-    # These only make more functions to compile.
-    + ",while-loop-invariant-code-motion,small-while-loop-hoisting",
+    # These only add to the time of compiling.
+    + ",while-loop-invariant-code-motion,small-while-loop-hoisting,reshape-mover",
 }
 MAX_KEPT = 64  # compiled shapes of each program
 

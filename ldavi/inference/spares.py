@@ -11,6 +11,8 @@ from scipy.spatial.distance import squareform
 
 from ldavi.inference import shards
 
+LEAST_FOR_BLAS = 1e8  # products; its threads spin on for 0.1 s, which would halve a small fit's pace
+
 
 def num_spares(num_topics: int) -> int:
     """About 30% more, where the padding of the tables has room for them."""
@@ -20,8 +22,9 @@ def num_spares(num_topics: int) -> int:
 
 def merge(counts: np.ndarray, num_topics: int) -> np.ndarray:
     """Sum the most alike rows of (topics, words), by Hellinger distance, until that many remain."""
-    roots = np.sqrt(counts)
-    overlap = roots @ roots.T
+    roots = np.sqrt(counts, order="C")
+    large = len(roots) * roots.size >= LEAST_FOR_BLAS
+    overlap = roots @ roots.T if large else np.vecdot(roots[:, None], roots)
     sizes = np.sqrt(overlap.diagonal())
     distances = squareform(np.maximum(1 - overlap / np.outer(sizes, sizes), 0), checks=False)
     groups = hierarchy.cut_tree(hierarchy.linkage(distances, "average"), num_topics).ravel()
