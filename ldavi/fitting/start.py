@@ -15,8 +15,6 @@ from ldavi.inference.objective import Objective
 from ldavi.inference.passes import Fitter
 from ldavi.topic_model import TopicModel
 
-NOISE = 1.0  # the spread of a word's first counts over the topics, relative to their mean
-
 
 class Start:
     """All that comes before the exact passes.
@@ -81,16 +79,18 @@ class Start:
     def _fill(self, n: np.ndarray) -> None:
         """Take up a model's own documents where it left them, or else share their tokens evenly."""
         if self._resumed is None:
-            n[:] = self._corpus.lengths[:, None] / n.shape[1]
+            n[:] = (self._corpus.lengths / n.shape[1]).astype(np.float32)[:, None]
         else:
             np.subtract(self._resumed.doc_topic_concentration, self._resumed.alpha, out=n)
             np.maximum(n, 0, out=n)
 
     def _shared_out(self, num_topics: int, eta: np.ndarray, rng: np.random.Generator) -> np.ndarray:
-        """λ with each word's count shared a little unevenly among the topics."""
-        noise = rng.random((self._corpus.num_words, num_topics), np.float32)
-        shares = (self._corpus.word_counts / num_topics).astype(np.float32)[:, None]
-        return ((1 + NOISE * (noise - 0.5)) * shares).T + eta.astype(np.float32)
+        """λ with each word's count shared among the topics, each ½ to 1½ times the mean."""
+        table = rng.random((self._corpus.num_words, num_topics), np.float32).T
+        table += 0.5  # in place, since fresh memory costs more than the arithmetic
+        table *= (self._corpus.word_counts / num_topics).astype(np.float32)
+        table += eta.astype(np.float32)
+        return table
 
 
 def _matched(counts: np.ndarray, is_seed: np.ndarray) -> np.ndarray:

@@ -130,11 +130,11 @@ class Fitter:
         steps = _steps(settings.rates, per_window * len(self.windows), objective.word_scale)
         rule, rules = self._rule(settings, objective), None
         for number, window in enumerate(self.windows):
-            shuffled = [_shuffle(loaded, per_window, rng) for loaded in window]
+            dealt = [_batches(each, per_window, rng if settings.rates else None) for each in window]
             for batch in range(per_window):
                 if rules is None or settings.rates:
                     rules = self._rules(rule, settings, objective)
-                work = [(order, edges[batch : batch + 2]) for order, edges in shuffled]
+                work = [(order, edges[batch : batch + 2]) for order, edges in dealt]
                 self._parts = in_parallel(Loaded.step, window, rules, self._parts, work)
                 self._step(next(steps))
                 yield (number + (batch + 1) / per_window) / len(self.windows)
@@ -252,10 +252,10 @@ def _steps(rates: tuple[float, ...], batches: int, scale: float) -> Iterator[np.
         yield np.array([*step, batch > 0], np.float32)
 
 
-def _shuffle(loaded: Loaded, batches: int, rng: np.random.Generator) -> tuple[Array, np.ndarray]:
-    """A random order of a shard's documents, and where it is cut into equal loads."""
+def _batches(loaded: Loaded, batches: int, rng: np.random.Generator | None) -> tuple[Array, Any]:
+    """An order of a shard's documents, random given `rng`, and where it is cut into equal loads."""
     order = shards.zeros((len(loaded.local.doc_counts),), np.int32)
-    order[: len(loaded.rows)] = shuffled = rng.permutation(len(loaded.rows))
-    load = np.cumsum(loaded.entries[shuffled] + 1)
+    order[: len(loaded.rows)] = docs = (rng.permutation if rng else np.arange)(len(loaded.rows))
+    load = np.cumsum(loaded.entries[docs] + 1)
     edges = load.searchsorted(np.linspace(0, load.max(initial=0), batches + 1), side="right")
     return jax.device_put(order, loaded.device), edges.astype(np.int32)

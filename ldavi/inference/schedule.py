@@ -19,6 +19,8 @@ LEAST_BATCHES, MOST_BATCHES = 8, 200
 EFFORTS, SEARCH_SHARES, COOLING = (1, 8), (0.3, 0.6), (2, 8)
 STEPS_PER_ROUND, MOST_ROUNDS = 40, 8  # of the search; topics take about that long to form
 ENTRIES_PER_WORD = 2  # in a minibatch; with fewer, the dense global step dominates
+# Topics that have formed need fewer steps, so the warm-up joins minibatches while it has enough.
+JOINED_BATCHES, ENOUGH_BATCHES = 3, 32
 DOCS_PER_BATCH, SVI_DOCS_PER_BATCH = 32, 128  # at least, unless that leaves too few batches
 FORGETTING = 0.55  # κ
 SETTLED = 5e-4  # the share of a document's tokens that an iteration moves
@@ -63,15 +65,19 @@ def search_and_warm_up(size: Size, effort: float, learning: bool) -> tuple[list[
     """
     usual = ONE_BATCH_PASSES / math.sqrt(size.batches)
     passes = math.ceil(effort * max(usual, LEAST_LEARNING_PASSES * learning))
-    cooled = np.linspace(0, 1, passes * size.batches) ** np.interp(effort, EFFORTS, COOLING)
-    rates = 1 - (1 - min(1.5 / size.batches, 1)) * cooled
     # Documents start afresh on each visit, which keeps them from holding on to early topics.
     longest = min(words for words in REFINEMENTS if size.entries <= words * size.docs)
     iterations, overshoot = REFINEMENTS[longest]
     afresh = Refinement.of(iterations, 0, restart=True, overshoot=overshoot)
-    plan = [Pass(True, afresh, tuple(row)) for row in rates.reshape(passes, -1)]
+
+    def plan(batches: int) -> list[Pass]:
+        cooled = np.linspace(0, 1, passes * batches) ** np.interp(effort, EFFORTS, COOLING)
+        rates = 1 - (1 - min(1.5 / batches, 1)) * cooled
+        return [Pass(True, afresh, tuple(row)) for row in rates.reshape(passes, -1)]
+
     search = round(np.interp(effort, EFFORTS, SEARCH_SHARES) * passes)
-    return plan[:search], plan[search:]
+    joined = max(size.batches // JOINED_BATCHES, min(size.batches, ENOUGH_BATCHES))
+    return plan(size.batches)[:search], plan(joined)[search:]
 
 
 def turns(search: list[Pass]) -> list[float]:

@@ -50,7 +50,7 @@ def lanes(num_topics: int) -> int:
 def table_shape(num_words: int, num_topics: int) -> tuple[int, int]:
     """The padded shape of λ. Padding costs time in every global step, so a large λ gets little."""
     width = lanes(num_topics)
-    return bucket(num_words, per_octave=2 if num_words * width < 1 << 22 else 16), width
+    return bucket(num_words, per_octave=4 if num_words * width < 1 << 20 else 16), width
 
 
 def zeros(shape: tuple[int, ...], dtype: type = np.float32) -> np.ndarray:
