@@ -4,12 +4,13 @@ The settings and `as_one_function` are experimental hooks of XLA's CPU back end.
 alone, and a program compiles without them.
 """
 
+import gc
 import os
 import threading
 from collections import OrderedDict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import Any
 
@@ -67,7 +68,8 @@ class Program:
         key = device, tree, types, *static.items()
         with _tracing:
             if key not in self._compiled:
-                lowered = self._lower(device, tree, types, static)
+                with _collector_paused():
+                    lowered = self._lower(device, tree, types, static)
                 self._compiled[key] = _compiler.submit(self._compile, device, lowered)
                 if len(self._compiled) > MAX_KEPT:
                     self._compiled.popitem(last=False)
@@ -89,6 +91,18 @@ class Program:
             with suppress(jax.errors.JaxRuntimeError):  # raised for an option that XLA has dropped
                 return lowered.compile(CPU_OPTIONS | (WHOLE_OPTIONS if self._whole else {}))
         return lowered.compile()
+
+
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Tracing makes enough objects to set off a full collection, which outlasts the tracing."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 def loops_on(device: Any) -> bool:

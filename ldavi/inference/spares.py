@@ -11,7 +11,7 @@ from scipy.spatial.distance import squareform
 
 from ldavi.inference import shards
 
-LEAST_FOR_BLAS = 1e8  # products; its threads spin on for 0.1 s, which would halve a small fit's pace
+LEAST_FOR_BLAS = 1e8  # products; its threads spin on for 0.1 s, and would slow a small fit
 
 
 def num_spares(num_topics: int) -> int:

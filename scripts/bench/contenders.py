@@ -3,6 +3,7 @@
 Every function returns a list of `Fit`, one for each point of its course that it was asked for.
 """
 
+import gc
 import os
 import subprocess
 import tempfile
@@ -57,6 +58,7 @@ def ours(counts, topics, cache=None, cores=None, **settings):
     if cache:
         enable_compile_cache()
     settings = {"alpha": ALPHA, "eta": ETA, "progress": False} | settings
+    gc.collect()  # or the garbage of the imports may fall due on the clock
     seconds, model = timed(lambda: fit(Corpus.from_counts(counts), topics, **settings))
     details = {"peak_gb": peak_gigabytes(), "pass_seconds": np.median(np.diff(model.trace.seconds))}
     setting = f"effort {model.settings['effort']:g}" + (", cache" if cache else "")
