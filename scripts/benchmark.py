@@ -52,7 +52,7 @@ def main(arguments=None):
     add("--text-column", action="append", help="repeat to join columns")
     add("--own-words", action="store_true", help="use ldavi's tokeniser, as Japanese needs")
     add("--long", action="store_true", help="add high effort, 2,000 sweeps and converged CVB0")
-    add("--gibbs-runs", type=int, default=1, help="tomotopy runs whose median is the target")
+    add("--gibbs-runs", type=int, default=1, help="seeds of tomotopy, and of converged CVB0")
     add("--cvb0-from", type=int, default=20, help="the CVB0 iterations to try first")
     add("--tokens", type=float, default=3e8, help="the size of the scale job")
     add("--out", type=Path, default=Path("results/benchmark"), help="folder for tables and plot")

@@ -7,7 +7,6 @@ alone, and a program compiles without them.
 import gc
 import os
 import threading
-from collections import OrderedDict
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
@@ -54,7 +53,7 @@ class Program:
 
     def __init__(self, function: Callable[..., Any], whole: bool = False, **options: Any) -> None:
         self._function, self._whole, self._options = function, whole, options
-        self._compiled: OrderedDict[Any, Future[Any]] = OrderedDict()
+        self._compiled: dict[Any, Future[Any]] = {}
 
     def prepare(self, device: Any, *args: Any, **static: Any) -> Future[Any]:
         """Start compiling for arguments of these shapes and types on `device`.
@@ -66,14 +65,15 @@ class Program:
         leaves, tree = jax.tree.flatten(args)
         types = tuple((leaf.shape, leaf.dtype) for leaf in leaves)
         key = device, tree, types, *static.items()
+        if (known := self._compiled.get(key)) is not None:  # without waiting for others' tracing
+            return known
         with _tracing:
             if key not in self._compiled:
                 with _collector_paused():
                     lowered = self._lower(device, tree, types, static)
                 self._compiled[key] = _compiler.submit(self._compile, device, lowered)
                 if len(self._compiled) > MAX_KEPT:
-                    self._compiled.popitem(last=False)
-            self._compiled.move_to_end(key)
+                    del self._compiled[next(iter(self._compiled))]
             return self._compiled[key]
 
     def __call__(self, device: Any, *args: Any, **static: Any) -> Any:

@@ -89,12 +89,12 @@ def tomotopy(counts, topics, sweeps, seed):
     return fits
 
 
-def cvb0(counts, topics, iterations):
+def cvb0(counts, topics, iterations, seed=0):
     import topica
 
     corpus = topica.Corpus.from_documents(token_lists(counts))
     priors = {"alpha_sum": ALPHA * topics, "beta": ETA, "optimize_interval": 0}
-    model = topica.LDA(topics, seed=0, num_threads=CORES, sampler="cvb0", **priors)
+    model = topica.LDA(topics, seed=seed, num_threads=CORES, sampler="cvb0", **priors)
     quiet = {"num_samples": 1, "progress": False, "keep_theta_draws": False}
     seconds, _ = timed(model.fit, corpus, iters=iterations, **quiet)
     table = in_corpus_order(model.topic_word, model.vocabulary, counts.shape[1])

@@ -48,7 +48,7 @@ def race(trial):
         tried = cvb0_ladder(trial, reaches, to_beat)
         to_beat = min([to_beat, *(row["seconds"] for row in tried if reaches(row))])
         rows += tried
-        rows += run(trial, "cvb0", 250) if options.long else []
+        rows += run(trial, "cvb0", 250, seeds=range(options.gibbs_runs)) if options.long else []
     for peer in contenders.PEERS[2:]:
         rows += run(trial, peer) if peer in options.peers else []
     rows += run(trial, "ours", seeds=SEEDS)
