@@ -173,7 +173,9 @@ def test_dealing_gives_every_document_to_one_shard():
         assert sorted(rows) == list(range(len(sizes)))
 
 
-def test_splitting_keeps_every_count_and_merging_undoes_it():
+@pytest.mark.parametrize("least_for_blas", [0, np.inf])
+def test_splitting_keeps_every_count_and_merging_undoes_it(least_for_blas, monkeypatch):
+    monkeypatch.setattr(spares, "LEAST_FOR_BLAS", least_for_blas)
     rng = np.random.default_rng(0)
     counts = (rng.dirichlet(np.full(500, 0.05), 6) * [[1], [9], [2], [8], [3], [4]]).astype("f")
     parts = spares.split(counts, 8, rng)
