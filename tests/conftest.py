@@ -8,6 +8,10 @@ from jaxtyping import install_import_hook
 install_import_hook(["ldavi.information", "ldavi.diagnostics"], "beartype.beartype")
 
 import ldavi  # noqa: E402
+from ldavi.diagnostics.importance import import_arviz  # noqa: E402
+
+# Before any worker starts: the day's first import of ArviZ 0.23 fails if two race to write a file.
+import_arviz()
 
 
 @pytest.fixture(scope="session", autouse=True)
