@@ -10,8 +10,10 @@ install_import_hook(["ldavi.information", "ldavi.diagnostics"], "beartype.bearty
 import ldavi  # noqa: E402
 from ldavi.diagnostics.importance import import_arviz  # noqa: E402
 
-# Before any worker starts: the day's first import of ArviZ 0.23 fails if two race to write a file.
-import_arviz()
+
+def pytest_xdist_setupnodes():
+    """Before workers start: the day's first import of ArviZ 0.23 fails if two make it at once."""
+    import_arviz()
 
 
 @pytest.fixture(scope="session", autouse=True)
