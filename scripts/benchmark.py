@@ -7,6 +7,7 @@ python scripts/benchmark.py CORPUS --jobs device --topics 100
 """
 
 import argparse
+import os
 from pathlib import Path
 
 import pandas as pd
@@ -57,6 +58,8 @@ def main(arguments=None):
     add("--tokens", type=float, default=3e8, help="the size of the scale job")
     add("--out", type=Path, default=Path("results/benchmark"), help="folder for tables and plot")
     options = parser.parse_args(arguments)
+    # This process scores fits. JAX would take most of a GPU for it, away from those being timed.
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     options.out.mkdir(parents=True, exist_ok=True)
     trial = Trial(options)
     for job in options.jobs:

@@ -1,8 +1,8 @@
 """The accelerator's driver of the local step: thousands of tiles at once.
 
-A tile is up to `TILE` words of one document. Each iteration sweeps the tiles of all the step's
-documents, a group at a time, and sums their votes by document. There are no matrix products, so
-TF32 plays no part; on a GPU the sums are atomic, so their order and last bits vary.
+A tile is up to `TILE` words of one document. Each iteration sweeps the tiles of the step's
+unsettled documents, a group at a time, and sums their votes by document. There are no matrix
+products, so TF32 plays no part; on a GPU the sums are atomic, so their order and last bits vary.
 """
 
 from collections.abc import Callable
@@ -16,7 +16,7 @@ from ldavi.inference.shards import Local, Shard
 from ldavi.inference.special import log
 
 TILE = 16
-GROUP_SIZE = 1 << 26  # the most entries x topics in flight
+GROUP_SIZE = 1 << 24  # the most entries x topics in flight
 
 
 def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local) -> Local:
@@ -25,18 +25,18 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
     group = max(min(GROUP_SIZE // num_topics, len(shard.words) // 8) // TILE, 1)
     positions = jnp.arange(num_docs, dtype=jnp.int32)
     chosen = (span[0] <= positions) & (positions < span[1])
-    num_tiles = jnp.where(chosen, -(-jnp.diff(shard.starts)[order] // TILE), 0)
-    ends = jnp.cumsum(num_tiles, dtype=jnp.int32)
     in_step = jnp.zeros(num_docs, bool).at[order].max(chosen)[:, None]
+    tiles_by_doc = -(-jnp.diff(shard.starts) // TILE)
 
-    def sweep(add: Callable[..., Any], totals: Any) -> Any:
-        """Fold `add(totals, docs, words, counts)` over the groups."""
+    def sweep(add: Callable[..., Any], totals: Any, wanted: Array) -> Any:
+        """Fold `add(totals, docs, words, counts)` over groups of the wanted documents' tiles."""
+        num_tiles = jnp.where(wanted[:, 0], tiles_by_doc, 0)
+        ends = jnp.cumsum(num_tiles, dtype=jnp.int32)
 
         def add_group(number: Array, totals: Any) -> Any:
             tiles = number * group + jnp.arange(group, dtype=jnp.int32)
-            position = jnp.minimum(jnp.searchsorted(ends, tiles, side="right"), num_docs - 1)
-            docs = order[position]
-            first = shard.starts[docs] + (tiles - (ends - num_tiles)[position]) * TILE
+            docs = jnp.searchsorted(ends[:-1], tiles, side="right", method="scan_unrolled")
+            first = shard.starts[docs] + (tiles - (ends - num_tiles)[docs]) * TILE
             entries = first[:, None] + jnp.arange(TILE, dtype=jnp.int32)
             real = (entries < shard.starts[docs + 1, None]) & (tiles < ends[-1])[:, None]
             entries = jnp.where(real, entries, 0)
@@ -54,9 +54,11 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         mix = rule.mix(n, iteration)
 
         def add(support: Array, docs: Array, words: Array, counts: Array) -> Array:
-            return support.at[docs].add(rule.support(mix[docs, None], words, counts))
+            return _added(
+                support, docs, rule.support(mix[docs, None], words, counts), counts.sum(1)
+            )
 
-        new = mix * sweep(add, jnp.zeros_like(n))
+        new = mix * sweep(add, jnp.zeros_like(n), moving)
         still = moving & rule.refinement.unsettled(iteration + 1, n, new)
         n = jnp.where(moving, rule.refinement.next(n, new), n)
         return iteration + 1, still, n, jnp.where(moving, new, reached)
@@ -66,9 +68,9 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         expected, terms = counts * r, (-log(r), row(rule.log_weights, words))
         scores = jnp.stack([(expected * term).sum((1, 2)) for term in terms], 1)
         return Local(
-            totals.doc_counts.at[docs].add(expected.sum(1)),
-            totals.doc_scores.at[docs].add(scores),
-            totals.word_counts.at[words].add(expected),
+            _added(totals.doc_counts, docs, expected.sum(1), counts.sum(1)),
+            _added(totals.doc_scores, docs, scores, counts.sum(1)),
+            _added(totals.word_counts, words, expected, counts),
         )
 
     moving = in_step & (rule.refinement.most > 0)
@@ -78,4 +80,9 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         return local._replace(doc_counts=reached)
     docs = (jnp.where(in_step, 0, old) for old in local[:2])
     start = Local._make([*docs, jnp.zeros_like(local.word_counts)])
-    return sweep(record, start)
+    return sweep(record, start, in_step)
+
+
+def _added(table: Array, rows: Array, values: Array, counts: Array) -> Array:
+    """`values` added to those rows, leaving out padding, whose atomic sums would queue on one."""
+    return table.at[jnp.where(counts[..., 0] > 0, rows, len(table))].add(values, mode="drop")

@@ -136,9 +136,9 @@ def over_totals(counts: np.ndarray, prior: np.ndarray, repeats: np.ndarray | int
     return Sums(*(repeats * term for term in terms))
 
 
-def prepare(device: Any, num_topics: int, rises: bool) -> None:
-    """Start compiling the usual program of `over_entries`."""
-    block = np.empty((BLOCK, num_topics), np.float32)
-    numbers = np.float32(1), np.True_, np.int32(1)
+def prepare(device: Any, num_rows: int, num_topics: int, rises: bool) -> None:
+    """Start compiling the usual program of `over_entries`, for a table of this shape."""
     by_row = programs.loops_on(device)
+    block = np.empty((BLOCK if by_row else num_rows, num_topics), np.float32)
+    numbers = np.float32(1), np.True_, np.int32(1)
     block_sums.prepare(device, block, block[:1], *numbers, by_row=by_row, rises=rises)

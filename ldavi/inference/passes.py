@@ -103,11 +103,12 @@ class Fitter:
         table = jax.ShapeDtypeStruct(self._shape, np.float32)
         state = Globals(table, table, constants.alpha, constants.alpha)
         parts = (table,) * (1 if self.workers.spread else len(self.workers.devices))
-        bound.prepare(lead, self._shape[1], self._learning)
+        bound.prepare(lead, self.windows.room[0], self._shape[1], self._learning)
         for settings in passes:
             self.windows.prepare(self._rule(settings, objective))
         step = np.zeros(4, np.float32)
         global_step.prepare(lead, state, parts, step, constants, **self._programs)
+        bound.prepare(lead, *self._shape, self._learning)
         topics.prepare(lead, self._shape)
 
     def set_concentration(self, concentration: np.ndarray) -> None:

@@ -72,14 +72,14 @@ class Topics:
         rule = self._with_tables(rule)
         log_weights = np.asarray(rule.log_weights)[:, : len(self.alpha)]
 
-        def piece(loaded: Loaded) -> tuple[np.ndarray, DocTerms, np.ndarray]:
+        def likelihood(loaded: Loaded) -> np.ndarray:
             table = jax.device_put(shards.zeros(self._shape), loaded.device)
             counts = np.asarray(loaded.step(jax.device_put(rule, loaded.device), table))
-            by_topic = np.einsum("wk,wk->k", counts[:, : len(self.alpha)], log_weights, dtype=float)
-            return loaded.rows, self._doc_terms(loaded, concentration), by_topic
+            return np.einsum("wk,wk->k", counts[:, : len(self.alpha)], log_weights, dtype=float)
 
         for window in loader:
-            yield from in_parallel(piece, window)
+            for loaded, by_topic in zip(window, in_parallel(likelihood, window), strict=True):
+                yield loaded.rows, self._doc_terms(loaded, concentration), by_topic
 
     def kl_phi(self, eta: np.ndarray) -> np.ndarray:
         """KL(q(φ_k) ‖ p(φ)) for each topic."""
@@ -95,12 +95,15 @@ class Topics:
         n, size = loaded.doc_counts(len(self.alpha)), len(loaded.rows)
         entropy, likelihood = np.asarray(loaded.local.doc_scores)[:size].T.astype(float)
         kl_z, kl_theta = np.empty((2, size))
-        for start in range(0, size, shards.BLOCK):
+
+        def fill(start: int) -> None:
             block = slice(start, start + shards.BLOCK)
             gamma = concentration[loaded.rows[block]].astype(float)
             expected_log = information.dirichlet_expected_log(gamma)
             kl_z[block] = -entropy[block] - (n[block] * expected_log).sum(1)
             kl_theta[block] = information.dirichlet_kl(gamma, self.alpha)
+
+        in_parallel(fill, range(0, size, shards.BLOCK))
         return DocTerms(likelihood, kl_z, kl_theta, entropy)
 
     def _refine(self, corpus: Corpus, rule: Rule) -> np.ndarray:

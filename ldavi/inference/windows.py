@@ -92,7 +92,7 @@ class Windows:
         dealt = shards.deal(indptr, everyone * (size // (everyone * self._shard_bytes()) + 1))
         starts = range(workers.process * width, len(dealt), everyone)
         self._spans = [dealt[start : start + width] for start in starts]
-        self._room = shards.room(*np.max([shards.size(indptr, s) for s in dealt], 0).tolist())
+        self.room = shards.room(*np.max([shards.size(indptr, s) for s in dealt], 0).tolist())
         self._resident: list[Loaded] = []
         self._packed: list[Loaded] = []  # the one window without its n, once it has been loaded
 
@@ -140,7 +140,7 @@ class Windows:
 
     def prepare(self, rule: Rule, counting: bool = True) -> None:
         """Start compiling the local step for rules like this one, with or without word counts."""
-        (docs, entries), like = self._room, jax.ShapeDtypeStruct
+        (docs, entries), like = self.room, jax.ShapeDtypeStruct
         entries += shards.TILE
         starts, words, order, span = (like((n,), np.int32) for n in (docs + 1, entries, docs, 2))
         shapes = (docs, self._table[1]), (docs, 2), self._table
@@ -161,10 +161,10 @@ class Windows:
         def one(worker: int, device: Any) -> Loaded:
             if self._packed:
                 old = self._packed[worker]
-                loaded = replace(old, local=_local(self._doc_counts[old.rows], self._room[0]))
+                loaded = replace(old, local=_local(self._doc_counts[old.rows], self.room[0]))
             else:
                 spans = self._spans[number][worker]
-                loaded = load(self._corpus, spans, self._doc_counts, self._room, device)
+                loaded = load(self._corpus, spans, self._doc_counts, self.room, device)
             loaded.shard, loaded.local = jax.device_put((loaded.shard, loaded.local), device)
             return loaded
 

@@ -188,6 +188,7 @@ ldavi.fit(corpus, 6, method="cavi", callback=lambda s: s.number == 3).save(f"cav
 
 def launch(store, folder, address, process, fatal_pass="", **environment):
     command = [sys.executable, "-c", WORKER, store.store, folder, address, str(process), fatal_pass]
+    environment["JAX_PLATFORMS"] = "cpu"  # NCCL refuses two processes on one GPU
     return subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | environment)
 
 

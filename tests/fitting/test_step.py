@@ -10,7 +10,17 @@ from scipy import special as exact
 
 import ldavi
 from ldavi import model as lda
-from ldavi.inference import devices, loop, programs, rules, schedule, shards, spares, special
+from ldavi.inference import (
+    batched,
+    devices,
+    loop,
+    programs,
+    rules,
+    schedule,
+    shards,
+    spares,
+    special,
+)
 from ldavi.inference.natural import natural_step
 
 
@@ -145,6 +155,7 @@ def test_the_batched_driver_agrees_with_the_loop(monkeypatch, alpha):
 
     looped = results()
     monkeypatch.setattr(programs, "loops_on", lambda device: False)
+    monkeypatch.setattr(batched, "GROUP_SIZE", 7 * batched.TILE * shards.LANES)  # cuts documents
     for found, expected in zip(results(), looped, strict=True):
         np.testing.assert_allclose(found, expected, rtol=1e-4, atol=1e-3)
 
