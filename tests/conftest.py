@@ -5,7 +5,7 @@ import os
 import pytest
 from jaxtyping import install_import_hook
 
-os.environ.setdefault("JAX_PLATFORMS", "cpu")  # docs/scaling.md says how to test on a GPU
+os.environ.setdefault("JAX_PLATFORMS", "cpu")  # docs/architecture.md says how to test on a GPU
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")  # many processes then share it
 install_import_hook(["ldavi.information", "ldavi.diagnostics"], "beartype.beartype")
 

@@ -54,9 +54,8 @@ def local_step(rule: Rule, shard: Shard, order: Array, span: Array, local: Local
         mix = rule.mix(n, iteration)
 
         def add(support: Array, docs: Array, words: Array, counts: Array) -> Array:
-            return _added(
-                support, docs, rule.support(mix[docs, None], words, counts), counts.sum(1)
-            )
+            by_tile = rule.support(mix[docs, None], words, counts)
+            return _added(support, docs, by_tile, counts.sum(1))
 
         new = mix * sweep(add, jnp.zeros_like(n), moving)
         still = moving & rule.refinement.unsettled(iteration + 1, n, new)
