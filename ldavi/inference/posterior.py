@@ -78,8 +78,9 @@ class Topics:
             return np.einsum("wk,wk->k", counts[:, : len(self.alpha)], log_weights, dtype=float)
 
         for window in loader:
-            for loaded, by_topic in zip(window, in_parallel(likelihood, window), strict=True):
-                yield loaded.rows, self._doc_terms(loaded, concentration), by_topic
+            by_topic = np.sum(in_parallel(likelihood, window), 0)
+            rows = np.concatenate([loaded.rows for loaded in window])
+            yield rows, self._doc_terms(window, rows, concentration), by_topic
 
     def kl_phi(self, eta: np.ndarray) -> np.ndarray:
         """KL(q(φ_k) ‖ p(φ)) for each topic."""
@@ -91,19 +92,23 @@ class Topics:
         groups = np.array_split(np.arange(len(self.alpha)), num_cores())
         return np.concatenate(in_parallel(some, groups))
 
-    def _doc_terms(self, loaded: Loaded, concentration: np.ndarray) -> DocTerms:
-        n, size = loaded.doc_counts(len(self.alpha)), len(loaded.rows)
-        entropy, likelihood = np.asarray(loaded.local.doc_scores)[:size].T.astype(float)
-        kl_z, kl_theta = np.empty((2, size))
+    def _doc_terms(
+        self, window: list[Loaded], rows: np.ndarray, concentration: np.ndarray
+    ) -> DocTerms:
+        """The host's share of scoring. It takes every core, even if one device took the steps."""
+        n = np.concatenate([loaded.doc_counts(len(self.alpha)) for loaded in window])
+        scores = [np.asarray(loaded.local.doc_scores)[: len(loaded.rows)] for loaded in window]
+        entropy, likelihood = np.concatenate(scores, dtype=float).T
+        kl_z, kl_theta = np.empty((2, len(rows)))
 
         def fill(start: int) -> None:
             block = slice(start, start + shards.BLOCK)
-            gamma = concentration[loaded.rows[block]].astype(float)
+            gamma = concentration[rows[block]].astype(float)
             expected_log = information.dirichlet_expected_log(gamma)
             kl_z[block] = -entropy[block] - (n[block] * expected_log).sum(1)
             kl_theta[block] = information.dirichlet_kl(gamma, self.alpha)
 
-        in_parallel(fill, range(0, size, shards.BLOCK))
+        in_parallel(fill, range(0, len(rows), shards.BLOCK))
         return DocTerms(likelihood, kl_z, kl_theta, entropy)
 
     def _refine(self, corpus: Corpus, rule: Rule) -> np.ndarray:
